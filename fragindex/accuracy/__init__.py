@@ -1,0 +1,1 @@
+"""How well a method ranks relatives, given a classification."""

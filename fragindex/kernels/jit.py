@@ -1,0 +1,56 @@
+"""The one place that holds numba's options."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _cache_folder() -> Path:
+    """numba misses changes to a callee in another file, so each version of the kernels gets a folder of its own."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+    return Path(numba.config.CACHE_DIR or user_cache_path("fragindex")) / digest.hexdigest()[:16]
+
+
+CACHE_FOLDER = _cache_folder()
+# Sums may be reordered, so that loops vectorise; infinities and NaN keep their meaning.
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+    try:
+        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel, which Python cannot call."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("fragindex."):
+            self.given = True
+            logging.getLogger("fragindex").info("Compiling for this processor. This happens once.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

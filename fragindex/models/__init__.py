@@ -1,0 +1,1 @@
+"""Models turn a chain into class-probability vectors and profiles."""

@@ -1,0 +1,1 @@
+"""Benchmarks, and the recipes that build the shipped models."""

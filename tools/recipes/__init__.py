@@ -1,0 +1,1 @@
+"""Each shipped model is rebuilt by one of these, from the train split alone."""
