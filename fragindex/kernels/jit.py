@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,20 +15,23 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _cache_folder() -> Path:
-    """numba misses changes to a callee in another file, so each version of the kernels gets a folder of its own."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
-    return Path(numba.config.CACHE_DIR or user_cache_path("fragindex")) / digest.hexdigest()[:16]
+@cache
+def _version(module: str) -> str:
+    """A digest of a kernel module and of those that it imports: numba misses changes to a callee in another file."""
+    source = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
+    imported = re.findall(r"^from fragindex\.kernels\.(\w+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_version, imported)]).encode()).hexdigest()[:16]
 
 
-CACHE_FOLDER = _cache_folder()
+CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("fragindex") / "kernels")
 # Sums may be reordered, so that loops vectorise; infinities and NaN keep their meaning.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+    folder = CACHE_FOLDER / _version(function.__module__.rpartition(".")[2])
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **OPTIONS)(function))
     finally:
