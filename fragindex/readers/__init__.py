@@ -1,0 +1,1 @@
+"""Files and objects as users have them, turned into chains."""
