@@ -77,7 +77,8 @@ def read_bounded(stream: IO[bytes], packed: int = LARGEST) -> bytes:
 def read_unpacked(stream: IO[bytes]) -> bytes:
     packed = stream.seek(0, io.SEEK_END)
     stream.seek(0)
-    return read_bounded(unpacked(stream), packed)
+    content = unpacked(stream)
+    return content.read() if content is stream and packed < LONGEST_LINE else read_bounded(content, packed)
 
 
 def refuse_utf16(data: bytes) -> None:

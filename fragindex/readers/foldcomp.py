@@ -1,5 +1,6 @@
 """Foldcomp databases, and the compressed structures that they hold."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ from fragindex.readers.content import LONGEST_LINE, plain_causes
 from fragindex.readers.items import Item, Wanted
 
 MAGIC = b"FCMP"
+_HEADER = struct.Struct("<4xH6xB3xI4xI48x")  # counts of residues, anchors, side-chain torsions and title bytes
 _MISSING = "reading Foldcomp data needs the foldcomp package: pip install 'fragindex[foldcomp]'"
 
 
@@ -36,6 +38,8 @@ def members(database: Item, wanted: Wanted) -> Iterator[Item]:
 
 def decompress(data: bytes) -> bytes:
     """The structure in PDB format."""
+    if len(data) < _HEADER.size or len(data) < _announced_size(data):  # the package would crash, or invent atoms
+        raise InputError("the Foldcomp data are cut short")
     try:
         import foldcomp
     except ImportError:
@@ -44,6 +48,11 @@ def decompress(data: bytes) -> bytes:
         return foldcomp.decompress(data)[1].encode()
     except (foldcomp.error, ValueError):
         raise InputError("the Foldcomp data are damaged") from None
+
+
+def _announced_size(data: bytes) -> int:
+    residues, anchors, torsions, title = _HEADER.unpack_from(data)
+    return _HEADER.size + 9 * residues + 40 * anchors + torsions + title + 21
 
 
 def _table_of_contents(database: Item) -> Iterator[tuple[str, int, int]]:

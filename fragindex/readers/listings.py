@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fragindex.errors import InputError
 from fragindex.readers.content import read_lines
-from fragindex.readers.tables import Line, delimited, labelled_rows
+from fragindex.readers.tables import Line, delimited, is_header, labelled_rows
 
 
 class Row(NamedTuple):
@@ -26,7 +26,7 @@ _CATH_B = re.compile(r"(\S+)\s+(?:v[\d_.]+|putative)\s+(\d+(?:\.\d+){3})\s+(\S+:
 _CATH_NAMES = re.compile(r"(\d+(?:\.\d+){0,3})\s+\w+\s+:(.*)")
 _CATH_B_NAMES = re.compile(r"([1-6](?:\.\d+){0,3})(?: +([^\t]*))?")
 _CATH_BOUNDARIES = re.compile(r"(\w{5,})\s+D(\d+)\s+F\d+\s+(.*)")
-_SCOP_CLASSES = re.compile(r"(\S+)\s+(\w{4,})\s+(\S+)\s+([a-z](?:\.\d+){3})\s+\d+(?:\s+cl=\S+)?")
+_SCOP_CLASSES = re.compile(r"(\S+)\s+(\w{4,})\s+(\S+)\s+([a-z](?:\.\d+){3})\s+\d+(?:\s+cl=.*)?")
 _SCOP_NAMES = re.compile(r"\d+\s+(cl|cf|sf|fa|dm|sp|px)\s+([a-z](?:\.\d+){0,3})\s+(\S+)\s+(.*)")
 _ECOD_NAMES = ("x_name", "h_name", "t_name", "f_name")
 _ECOD_UNNAMED = re.compile(r"NO_._NAME|._UNCLASSIFIED|")
@@ -37,23 +37,32 @@ def rows(path: str | Path) -> Iterator[Row]:
     body = [(number, line) for number, line in lines if not line.lstrip('" ').startswith("#")]
     if not body:
         raise InputError("the file is empty, or holds only comments")
-    for place, (_, line) in enumerate(lines[:100]):
-        if "ecod_domain_id" in line.lower():
-            return _ecod(lines[place], [line for line in body if line[0] > lines[place][0]])
-    for pattern, parse in _LISTS.items():
-        if any(pattern.fullmatch(line.strip()) for _, line in body[: 1 if pattern is _CATH_B_NAMES else 5]):
-            return _matched(body, pattern, parse)
-    return (Row(*row) for row in labelled_rows(body))
+    if headers := [line for line in lines[:100] if "ecod_domain_id" in line[1].lower()]:
+        return _ecod(headers[-1], [line for line in body if line[0] > headers[-1][0]])
+    if pattern := _pattern_of(body):
+        return _matched(body, pattern)
+    if pattern := _pattern_of(resaved := [(number, "\t".join(cells)) for number, cells in delimited(body)]):
+        return _matched(resaved, pattern)  # a published list that went through a spreadsheet
+    above = [(number, line.replace("#", "", 1)) for number, line in lines if number < body[0][0]][-1:]
+    return (Row(*row) for row in labelled_rows(above + body if above and is_header(above[0]) else body))
 
 
 Parse = Callable[[int, re.Match[str]], Iterator[Row]]
 
 
-def _matched(lines: list[Line], pattern: re.Pattern[str], parse: Parse) -> Iterator[Row]:
+def _pattern_of(lines: list[Line]) -> re.Pattern[str] | None:
+    for pattern in _LISTS:
+        sample = lines[: 1 if pattern is _CATH_B_NAMES else 5]  # that form is too plain to be told by one stray line
+        if any(pattern.fullmatch(line.strip()) for _, line in sample if not line.startswith('"')):
+            return pattern
+    return None
+
+
+def _matched(lines: list[Line], pattern: re.Pattern[str]) -> Iterator[Row]:
     for number, line in lines:
         if not (match := pattern.fullmatch(line.strip())):
             raise InputError(f"line {number} is cut short, or not in the form of the others: {line.strip()[:60]!r}")
-        yield from parse(number, match)
+        yield from _LISTS[pattern](number, match)
 
 
 def _cath_list(number: int, match: re.Match[str]) -> Iterator[Row]:

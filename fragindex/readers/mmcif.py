@@ -20,10 +20,16 @@ _SOURCES = (  # category, entity, organism, taxon
 )
 _PROVENANCE = ("_entry.id", "_ma_qa_metric.type", "_ma_qa_metric.name", "_ma_model_list.model_group_name")
 _REQUIRED = {"id": "0", "type_symbol": "X", "label_alt_id": ".", "label_asym_id": "."}  # or gemmi finds no atoms
+_USUAL_COLUMNS = re.compile(
+    rb"\n_atom_site.group_PDB\s+_atom_site.id\s+_atom_site.type_symbol\s+_atom_site.label_atom_id\s"
+)
+_BEYOND_BACKBONE = re.compile(  # a line is a whole row only if another row starts after it
+    rb"""\n(?:ATOM|HETATM) ++\d++ ++[A-Za-z]++ ++(?!["']?(?:N|CA|C|\?|\.)["'\s]).++(?=\n(?:ATOM|HETATM) )"""
+)
 _NEEDED = ("Cartn_x", "Cartn_y", "Cartn_z", "atom_id", "comp_id", "seq_id")
 
 
-def parse_mmcif(data: bytes) -> tuple["gemmi.Structure", Header, Skipped]:
+def parse_mmcif(data: bytes, side_chains: bool) -> tuple["gemmi.Structure", Header, Skipped]:
     import gemmi
 
     if not data.isascii():
@@ -32,6 +38,8 @@ def parse_mmcif(data: bytes) -> tuple["gemmi.Structure", Header, Skipped]:
         data = data.replace(b"\r", b"\n")
     if re.match(rb"(?:\s|#.*+)*+loop_", data):
         data = b"data_unnamed " + data
+    if not side_chains and _USUAL_COLUMNS.search(data):
+        data = _BEYOND_BACKBONE.sub(b"", data)  # gemmi takes 700 bytes an atom: too much for a capsid
     document = gemmi.cif.read_string(data, check_level=0)
     blocks = [block for block in document if len(block.find_mmcif_category("_atom_site."))]
     if not blocks:

@@ -1,5 +1,6 @@
 """Chains from the objects of gemmi, Biopython and NumPy, and from strings."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from fragindex.readers.headers import Header, header_of, resolution_of
 from fragindex.readers.items import Item
 from fragindex.readers.names import as_description, as_name
 from fragindex.readers.structures import coordinate_problem, model_of
-from fragindex.readers.traces import FARTHEST
+from fragindex.readers.traces import nan_if_unsound
 from fragindex.readers.usable import Skipped
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ def _read(value: Any, name: str) -> Read:
 
 def _from_text(text: str, name: str) -> Read:
     if ">" not in text:
+        if re.search(r"[./]", text):  # in FASTA a dot is a gap, and would turn a file's name into a sequence
+            raise InputError(f"{text[:60]!r} is not a sequence of amino acids, nor the path of a file that exists")
         return chains_of_records([(name, text)], name)
     entry = read(Item(name, "", f"{name}.fasta", 0, 0, True, text.encode("utf-8", "replace")))
     return [replace(chain, entry=name) for chain in entry.chains], entry.skipped
@@ -78,8 +81,7 @@ def _from_array(coordinates: Any, name: str) -> Chain:
             f"not {coordinates.dtype} of shape {coordinates.shape}"
         )
     backbone = np.full((len(coordinates), 3, 3), np.nan, np.float32)
-    backbone[:, 1 if coordinates.ndim == 2 else slice(None)] = coordinates.clip(-FARTHEST, FARTHEST)
-    backbone[~(np.abs(backbone) < FARTHEST).all(axis=2)] = np.nan
+    backbone[:, 1 if coordinates.ndim == 2 else slice(None)] = nan_if_unsound(coordinates.astype(float))
     if len(missing := np.flatnonzero(np.isnan(backbone[:, 1, 0]))):
         raise InputError(f"the CA in row {missing[0]} has coordinates that are not numbers (nan) or are out of range")
     if problem := coordinate_problem(backbone[:, 1]):

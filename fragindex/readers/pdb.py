@@ -4,6 +4,9 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from fragindex.errors import InputError
 from fragindex.readers.headers import Header, Molecule, header_of, taxon_of
 from fragindex.readers.names import as_description
 from fragindex.readers.residues import FORCE_FIELD
@@ -13,20 +16,34 @@ if TYPE_CHECKING:
 
 _BEFORE_CHARGE = 78  # columns; old files have a line number where gemmi insists on a charge
 _ATOM = re.compile(rb"^(?:ATOM|HETATM).*", re.M)
-_END = re.compile(rb"\nEND(MDL)?(?![A-Z_]).*")
+_END = re.compile(rb"\n(?:(ENDMDL|MODEL)|END)(?![A-Z_]).*")
+_SHIFTED = re.compile(rb"\n(ATOM  |HETATM)\d(\d{5}.{23}\..{7}\..{7}\.)")  # by a serial number of six digits
+_OVERFLOW = re.compile(rb"\n(?:ATOM..|HETATM).{6} CA .{14,37}\*.*")
+_WIDE_CHARACTER = re.compile(rb"\n(?:ATOM|HETATM).{0,49}[\x80-\xff].*")
+_FULL_LINE = 81  # bytes, as the wwPDB and AlphaFold DB pad them
+_WORTH_FILTERING = 500  # lines
+_BACKBONE_NAMES = np.frombuffer(b" N   CA  C  N   CA  C      N  CA   C  N   C ", "<u4")  # however they are justified
+_ATOM_RECORDS, _ANISOU = np.frombuffer(b"ATOMHETA", "<u4"), int.from_bytes(b"ANIS", "little")
 _FOUR_LETTERS = re.compile(rb"(?<=\n)((?:ATOM..|HETATM).{11})(\w{4})")
 _OLD_LAYOUT = re.compile(r".{72}\d\w{3}[ \w]{3}\d\s*")
 _FIELD = re.compile(r"(?:^|;) *([A-Z_]+): *(.*?) *(?=; *[A-Z_]+:|;? *$)")
 _NOT_ASCII = bytes(min(byte, 128) for byte in range(256)).replace(b"\x80", b"?").replace(b"\0", b" ")
 
 
-def parse_pdb(data: bytes, repair: bool = False) -> tuple["gemmi.Structure", Header]:
+def parse_pdb(data: bytes, side_chains: bool, repair: bool = False) -> tuple["gemmi.Structure", Header]:
     """`repair` asks for the slow way, which keeps residues of one name and number apart."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.isascii():
+        data = data.replace("\ufeff".encode(), b"").replace("\u00a0".encode(), b" ")  # from joining and from pasting
     first_atom = _ATOM.match(data) or re.search(rb"\n(?:ATOM|HETATM)", data)
     start = first_atom.start() if first_atom else len(data)
     head, atoms = data[:start], _first_frame(b"\n" + data[start:].lstrip(b"\n"))
+    if _SHIFTED.match(atoms, atoms.rfind(b"\nATOM")):
+        atoms = _SHIFTED.sub(rb"\n\1\2", atoms)
+    _check_columns(atoms)
+    if not side_chains:
+        atoms = _without_side_chains(atoms)
     structure = _parse(head + atoms if head else atoms[1:])
     if repair or (len(structure) and _is_garbled(structure[0])):
         structure = _parse(head + _with_ter_records(_FOUR_LETTERS.sub(_in_three_letters, atoms)))
@@ -50,6 +67,32 @@ def _first_frame(atoms: bytes) -> bytes:
             return b"\nTER".join(kept) + b"\n"
         start = following.start() - 1
     return b"\nTER".join([*kept, atoms[start:]])
+
+
+def _check_columns(atoms: bytes) -> None:
+    """gemmi reads as zero whatever is not a number."""
+    suspects = [_ATOM.search(atoms), _OVERFLOW.search(atoms) if b"*" in atoms else None]
+    if not atoms.isascii() and (odd := _WIDE_CHARACTER.search(atoms)):
+        raise InputError(f"has a character that is not ASCII in an atom's line: {odd[0][1:55]!r}")
+    for line in (suspect[0].strip() for suspect in suspects if suspect):
+        try:
+            for start in (30, 38, 46):
+                float(line[start : start + 8])
+        except ValueError:
+            shown = line[:54].decode("ascii", "replace")
+            raise InputError(f"has coordinates that are not numbers in columns 31-54: {shown!r}") from None
+
+
+def _without_side_chains(atoms: bytes) -> bytes:
+    """Lines of one width are the rows of an array, and dropping them costs far less than parsing them."""
+    count = len(atoms) // _FULL_LINE
+    if count < _WORTH_FILTERING or atoms[: count * _FULL_LINE + 1 : _FULL_LINE] != b"\n" * (count + 1):
+        return atoms
+    lines = np.frombuffer(atoms, np.uint8, count * _FULL_LINE).reshape(count, _FULL_LINE)
+    records, names = (lines[:, column : column + 4].copy().view("<u4")[:, 0] for column in (1, 13))
+    dropped = (np.isin(records, _ATOM_RECORDS) & ~np.isin(names, _BACKBONE_NAMES)) | (records == _ANISOU)
+    dropped[0] = False  # so that a file without protein still has an atom
+    return lines[~dropped].tobytes() + atoms[count * _FULL_LINE :]
 
 
 def _is_garbled(model: "gemmi.Model") -> bool:

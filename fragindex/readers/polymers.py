@@ -21,8 +21,11 @@ class Polymer:
 def polymers_of(trace: Trace, ids: list[str], segments: list[str]) -> list[Polymer]:
     """Takes the chain id and the segment id of each part of the model."""
     numbers = trace.atoms.resnums[trace.sites]
+    new_part, going_back = trace.parts[1:] != trace.parts[:-1], numbers[1:] < numbers[:-1]
+    if len(numbers) > 1 and not (new_part | going_back).any():
+        return [Polymer(ids[trace.parts[0]], segments[trace.parts[0]], np.arange(len(numbers)))]
     bonds = bonded(trace.backbone[:, 1])
-    starts = (trace.parts[1:] != trace.parts[:-1]) | ((numbers[1:] < numbers[:-1]) & ~bonds)
+    starts = new_part | (going_back & ~bonds)
     residue_ids = numbers.astype(np.int64) * 256 + trace.atoms.icodes[trace.sites]
     polymers: list[Polymer] = []
     latest: dict[str, Polymer] = {}

@@ -21,6 +21,8 @@ from fragindex.readers.usable import Skipped, length_problem
 if TYPE_CHECKING:
     import gemmi
 
+_LINE_NUMBER = re.compile(r"^(?:(?:string|data):\S*|Problem in line \d+:) *")  # wrong once lines are dropped
+_PRINTABLE = bytes(byte if ord(" ") < byte <= ord("~") else ord(" ") for byte in range(256))
 _NO_NUMBER = np.iinfo(np.int32).min
 
 
@@ -34,11 +36,12 @@ class Model:
     skipped: Skipped = field(default_factory=list)
 
 
-def read_structure(data: bytes, format: str, stem: str) -> Model:
+def read_structure(data: bytes, format: str, stem: str, side_chains: bool = False) -> Model:
+    """Without `side_chains`, atoms other than N, CA and C may be dropped unparsed, which is much faster."""
     try:
-        return _read_mmcif(data, stem) if format == "mmcif" else _read_pdb(data, stem)
+        return (_read_mmcif if format == "mmcif" else _read_pdb)(data, stem, side_chains)
     except (RuntimeError, ValueError, IndexError) as error:
-        cause = re.sub(r"^(?:string|data):(\d+)\S*", r"line \1:", as_description(str(error)) or "")
+        cause = _LINE_NUMBER.sub("", as_description(str(error)) or "")
         raise InputError(
             f"is not valid {'mmCIF' if format == 'mmcif' else 'PDB'}, or is cut short: {cause:.200}"
         ) from None
@@ -59,7 +62,7 @@ def model_of(structure: "gemmi.Structure", header: Header, stem: str) -> Model:
         model.skipped.append(("", f"{trace.repeats} residues repeat the chain, number and name of earlier ones"))
     plddt = plddt_of(trace.atoms.b_iso[trace.sites], structure, header, stem)
     for name, polymer in zip(chain_names(stem, [polymer.id for polymer in polymers]), polymers, strict=True):
-        if problem := coordinate_problem(trace.backbone[polymer.rows, 1]):
+        if problem := coordinate_problem(trace.backbone[:, 1].take(polymer.rows, axis=0)):
             model.skipped.append((polymer.id or name, problem))
         else:
             model.chains.append(_chain(name, polymer, trace, plddt, header, stem))
@@ -67,16 +70,16 @@ def model_of(structure: "gemmi.Structure", header: Header, stem: str) -> Model:
     return model
 
 
-def _read_mmcif(data: bytes, stem: str) -> Model:
-    structure, header, skipped = parse_mmcif(data)
+def _read_mmcif(data: bytes, stem: str, side_chains: bool) -> Model:
+    structure, header, skipped = parse_mmcif(data, side_chains)
     model = model_of(structure, header, stem)
     model.skipped.extend(skipped)
     return model
 
 
-def _read_pdb(data: bytes, stem: str) -> Model:
-    model = model_of(*parse_pdb(data), stem)
-    return model_of(*parse_pdb(data, repair=True), stem) if model.trace.repeats else model
+def _read_pdb(data: bytes, stem: str, side_chains: bool) -> Model:
+    model = model_of(*parse_pdb(data, side_chains), stem)
+    return model_of(*parse_pdb(data, side_chains, repair=True), stem) if model.trace.repeats else model
 
 
 def _take_ids(model: "gemmi.Model") -> tuple[list[str], list[str]]:
@@ -94,19 +97,21 @@ def _take_ids(model: "gemmi.Model") -> tuple[list[str], list[str]]:
 
 
 def coordinate_problem(ca: Floats) -> str | None:
-    return length_problem(len(ca)) or ("has no coordinates: all its atoms coincide" if (ca == ca[0]).all() else None)
+    if problem := length_problem(len(ca)):
+        return problem
+    return "has no coordinates: all its atoms coincide" if ca[1:].tobytes() == ca[:-1].tobytes() else None
 
 
 def _chain(name: str, polymer: Polymer, trace: Trace, plddt: Floats | None, header: Header, stem: str) -> Chain:
     rows, atoms = polymer.rows, trace.atoms
     sites = trace.sites[rows]
     numbers = atoms.resnums[sites]
-    insertions = atoms.icodes[sites].clip(ord(" "), ord("~")).tobytes().decode()
+    insertions = atoms.icodes[sites].tobytes().translate(_PRINTABLE).decode()
     molecule = _molecule(header, polymer.id, atoms, sites[0])
     return Chain(
         name,
         trace.letters[rows].tobytes().decode(),
-        backbone=trace.backbone[rows],
+        backbone=trace.backbone.take(rows, axis=0),
         numbers=None if numbers.min() == _NO_NUMBER else numbers,
         insertions="" if insertions.isspace() else insertions,
         plddt=None if plddt is None else plddt[rows],

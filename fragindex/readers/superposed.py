@@ -25,7 +25,7 @@ _TOLERANCE = 0.02  # Å; an index may round coordinates
 
 
 def write_superposed(chain: Chain, item: Item | None, motion: Floats, out: Path) -> bool:
-    """Moves the chain by u·x + t, for `motion` = [u|t]. True if `item` still held it, so that all atoms were written."""
+    """Moves the chain by u·x + t, for `motion` = [u|t]. True if `item` still held it, and gave all its atoms."""
     import gemmi
 
     format = _FORMATS.get(Path(out.name.lower().removesuffix(".gz")).suffix)
@@ -72,7 +72,7 @@ def _all_atoms(chain: Chain, item: Item) -> list["gemmi.Residue"] | None:
         format, data = load(item)
         if format not in ("pdb", "mmcif"):
             return None
-        model = read_structure(data, format, stem_of(item.file_name))
+        model = read_structure(data, format, stem_of(item.file_name), side_chains=True)
     except InputError:
         return None
     for whole, sites in zip(model.chains, model.sites, strict=True):
@@ -96,9 +96,9 @@ def _places_in(whole: Chain, part: Chain) -> list[int] | None:
 
 
 def _residues_at(trace: Trace, sites: Integers) -> list["gemmi.Residue"]:
-    trace.atoms.selected[:] = np.isin(trace.residues, trace.residues[sites])
-    trace.atoms.leave_only(trace.atoms.selected)
-    return [residue for part in trace.atoms.generate_structure()[0] for residue in part]
+    residues = [residue for part in trace.structure[0] for residue in part]
+    ends = np.cumsum([len(residue) for residue in residues])
+    return [residues[place] for place in ends.searchsorted(sites, side="right")]
 
 
 def _stored_backbone(chain: Chain, backbone: Floats) -> list["gemmi.Residue"]:

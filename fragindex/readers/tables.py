@@ -26,6 +26,11 @@ def labelled_rows(lines: list[Line]) -> Iterator[tuple[int, str, str]]:
             yield number, cells[name], cells[label]
 
 
+def is_header(line: Line) -> bool:
+    titles = _titles(re.split(r"[\t;,]", line[1].replace('"', "")))
+    return bool(_columns(titles, _NAME_TITLE, "name") and _columns(titles, _LABEL_TITLE, "label"))
+
+
 def delimited(lines: list[Line]) -> list[Cells]:
     delimiter = max("\t;, ", key=lambda mark: _lines_split(lines[:_SAMPLE], mark))
     if delimiter == " ":
@@ -55,7 +60,7 @@ def _layout(table: list[Cells]) -> tuple[int, int, int]:
     if not wide:
         raise InputError("is not a CATH, SCOPe or ECOD list, nor a table with a column of names and one of labels")
     for place in wide[:5]:
-        titles = [re.sub(r"[\s_-]+", " ", cell.lower()) for cell in table[place][1]]
+        titles = _titles(table[place][1])
         names, labels = _columns(titles, _NAME_TITLE, "name"), _columns(titles, _LABEL_TITLE, "label")
         if names and (labels or place == wide[0]):
             others = [column for column, title in enumerate(titles) if title and column != names[0]]
@@ -64,6 +69,10 @@ def _layout(table: list[Cells]) -> tuple[int, int, int]:
             return place + 1, next(c for c, title in enumerate(titles) if title and c != labels[0]), labels[0]
     name, label, *_ = (column for column, cell in enumerate(table[wide[0]][1]) if cell)
     return 0, name, label
+
+
+def _titles(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s_-]+", " ", cell.lower()).strip() for cell in cells]
 
 
 def _columns(titles: list[str], pattern: re.Pattern[str], preferred: str) -> list[int]:
