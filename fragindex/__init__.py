@@ -1,0 +1,37 @@
+"""Protein homology search on fragment class probabilities, with results in SQL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from fragindex.chain import Chain as Chain
+    from fragindex.errors import FragindexError as FragindexError
+    from fragindex.errors import InputError as InputError
+    from fragindex.errors import UsageError as UsageError
+    from fragindex.index import Index as Index
+    from fragindex.results import Hit as Hit
+    from fragindex.results import Results as Results
+
+# Imported on first use, so that a worker or `fragindex --help` loads only what it needs.
+_HOMES = {
+    "Chain": "chain",
+    "FragindexError": "errors",
+    "Hit": "results",
+    "Index": "index",
+    "InputError": "errors",
+    "Results": "results",
+    "UsageError": "errors",
+}
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fragindex' has no attribute {name!r}")
+    return getattr(import_module(f"fragindex.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

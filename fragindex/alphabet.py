@@ -5,7 +5,8 @@ import numpy as np
 from fragindex.arrays import Bytes
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
-UNKNOWN = len(AMINO_ACIDS)
+UNKNOWN = 20
+MASKED = 21  # stands for a residue that may not be aligned
 _CODES = bytes(AMINO_ACIDS.index(chr(byte)) if chr(byte) in AMINO_ACIDS else UNKNOWN for byte in range(256))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from fragindex.accuracy.lineage import lineage
 from fragindex.alphabet import letters_of
 from fragindex.arrays import Bytes, Floats
+from fragindex.chain import Chain
 
 HELD_PERCENT = 20  # of SCOPe's train folds, which the network never sees: they tune it and fit the judge
 LARGEST_HELD = 100  # representatives; the commonest folds are too useful to hold back, and would outvote the rest
@@ -33,6 +34,12 @@ class Domain:
     @cached_property
     def letters(self) -> Bytes:
         return letters_of(self.sequence)
+
+    @property
+    def chain(self) -> Chain:
+        backbone = np.full((len(self.sequence), 3, 3), np.nan, np.float32)
+        backbone[:, slice(None) if self.atoms.shape[1] == 3 else slice(1, 2)] = self.atoms
+        return Chain(self.name, self.sequence, backbone)
 
     @property
     def words(self) -> set[str]:

@@ -17,9 +17,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @cache
 def _version(module: str) -> str:
-    """A digest of a kernel module and of those that it imports: numba misses changes to a callee in another file."""
-    source = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
-    imported = re.findall(r"^from fragindex\.kernels\.(\w+) import", source, re.MULTILINE)
+    """A digest of a module and of those that it imports: numba misses changes to what it takes from another file."""
+    source = Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
+    imported = re.findall(r"^from (fragindex\.[\w.]+) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_version, imported)]).encode()).hexdigest()[:16]
 
 
@@ -30,7 +30,7 @@ OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    folder = CACHE_FOLDER / _version(function.__module__.rpartition(".")[2])
+    folder = CACHE_FOLDER / _version(function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **OPTIONS)(function))

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fragindex.arrays import Bytes, Floats, Integers
+from fragindex.encoded import Encoded
+from fragindex.kernels.codes import residues
 from fragindex.kernels.dots import CHUNK, dots
 from fragindex.kernels.jit import inlined, kernel
 from fragindex.kernels.lanes import (
@@ -49,7 +51,10 @@ class Striped(NamedTuple):
 def stripe(
     vectors: Bytes, letters: Bytes, ca: Floats, centre: int, substitutions: Integers, opening: int, extension: int
 ) -> Striped:
-    """`vectors` has a multiple of 32 classes, of 0..127, and centred vectors are at most 181 long."""
+    """`vectors` has a multiple of 32 classes, of 0..127, and centred vectors are at most 181 long.
+
+    With no classes, the letters alone are aligned. `ca` may have no rows.
+    """
     length, classes = vectors.shape
     segments = -(-length // LANES)
     size = segments * LANES
@@ -66,7 +71,7 @@ def stripe(
             bias[place] -= centre * value
         for letter in range(len(substitutions)):
             columns[letter * size + place] = substitutions[letters[i], letter]
-        for axis in range(3):
+        for axis in range(3 if len(ca) else 0):
             points[axis * size + place] = ca[i, axis]
     return Striped(rows, bias, columns, places, points, opening, extension)
 
@@ -75,6 +80,8 @@ def stripe(
 def score_column(query: Striped, vectors: Bytes, letter: int, j: int, out: Integers, first: int) -> None:
     """Write the scores of target residue j to out[first:]."""
     size, classes, shift = len(query.bias), vectors.shape[1], splat(out, SHIFT)
+    for at in range(0, 0 if classes else size, LANES):
+        store(out, first + at, load(query.letters, letter * size + at))
     for chunk in range(0, classes, CHUNK):
         target = load(vectors, j * classes + chunk)
         for at in range(0, size, LANES):
@@ -127,13 +134,13 @@ def _best(query: Striped, vectors: Bytes, letters: Bytes, column: Integers, cell
 
 
 @kernel
-def best_scores(query: Striped, vectors: Bytes, letters: Bytes, starts: Integers, targets: Integers) -> Integers:
-    """The best local score against each target, whose residues are starts[target]:starts[target + 1]."""
-    size, out = len(query.bias), np.empty(len(targets), np.int64)
+def best_scores(query: Striped, targets: Encoded, chains: Integers) -> Integers:
+    """The best local score against each of these chains."""
+    size, out = len(query.bias), np.empty(len(chains), np.int64)
     column, cells, across = aligned(size, np.int16), aligned(size, np.int16), aligned(size, np.int16)
-    for n, target in enumerate(targets):
-        a, b = starts[target], starts[target + 1]
-        out[n] = _best(query, vectors[a:b], letters[a:b], column, cells, across)
+    for n, chain in enumerate(chains):
+        vectors, letters = residues(targets, chain, len(query.rows) // size)
+        out[n] = _best(query, vectors, letters, column, cells, across)
         if out[n] == SHORT_LIMIT:
-            out[n] = _best(query, vectors[a:b], letters[a:b], column, aligned(size, np.int32), aligned(size, np.int32))
+            out[n] = _best(query, vectors, letters, column, aligned(size, np.int32), aligned(size, np.int32))
     return out

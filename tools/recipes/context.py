@@ -12,18 +12,19 @@ from pathlib import Path
 import numba
 import numpy as np
 import torch
-from Bio.Align import substitution_matrices
 from torch import nn
 from torch.nn.functional import cross_entropy, softplus
 
 from fragindex.accuracy.lineage import FOLD, KINDRED, LEVELS, SUPERFAMILY, Lineages
-from fragindex.alphabet import AMINO_ACIDS, UNKNOWN
+from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
+from fragindex.encoded import PLAIN, Encoded
 from fragindex.kernels.jit import OPTIONS
 from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path, unguided
 from fragindex.kernels.striped import Striped, best_scores, stripe
 from fragindex.kernels.superposition import move, paired_points, squared_distances, superpose
 from fragindex.models.network import CENTRE, UNIT, Network, class_bytes, graph_of
+from fragindex.readers.matrices import blosum62
 from tools.domains import Domain, held_labels, read_domains
 from tools.recipes.examples import FOLDS, MEMBERS, Example, Sampler
 from tools.recipes.gradients import Trainable
@@ -72,8 +73,7 @@ class Scoring(nn.Module):
 
     def __init__(self, background: Floats) -> None:
         super().__init__()
-        blosum = substitution_matrices.load("BLOSUM62")
-        self.blosum = torch.tensor([[blosum[a][b] for b in AMINO_ACIDS] for a in AMINO_ACIDS])
+        self.blosum = torch.tensor(blosum62()[:UNKNOWN, :UNKNOWN]).float()
         self.background = torch.from_numpy(background).float()
         self.changes = nn.Parameter(torch.zeros(UNKNOWN, UNKNOWN))
         start = {"blosum": 0.04, "opening": 0.5, "extension": 0.04, "residue": 10, "score": 6, "length": 1}
@@ -115,6 +115,7 @@ class Search:
             means += [piece.mean(0) for piece in np.split(traits, graph.starts[1:-1])]
         self.vectors, self.letters = np.concatenate(vectors), np.concatenate([domains[n].letters for n in self.listed])
         self.starts = np.cumsum([0, *(len(domains[n].ca) for n in self.listed)])
+        self.encoded = Encoded(self.vectors, PLAIN, self.letters, None, self.starts, None, None, None, None)
         self.lengths = np.log(np.diff(self.starts))
         self.profiles, self.commonness = network.parts(np.stack(means))
 
@@ -126,7 +127,7 @@ class Search:
         nearest = np.argpartition(-cosines, candidates)[:candidates]
         vectors = self.vectors[self.starts[own] : self.starts[own + 1]]
         query = stripe(vectors, domain.letters, domain.ca, CENTRE, self.costs["substitutions"], *self.costs["gaps"])
-        scores = best_scores(query, self.vectors, self.letters, self.starts, nearest) / UNIT
+        scores = best_scores(query, self.encoded, nearest) / UNIT
         with torch.no_grad():
             logits = self.scoring.logits(
                 *map(torch.from_numpy, (scores, self.lengths[nearest], self.commonness[nearest]))

@@ -87,11 +87,15 @@ class Sampler:
         return Example(whole.astype(np.float32), np.concatenate([before[1], letters, after[1]]), first, first + len(ca))
 
     def _flank(self, ca: Floats, end: int, rng: np.random.Generator) -> tuple[Floats, Bytes]:
-        """A piece of any domain, joined at one end in the least clashing of a few poses."""
+        """Now and then, a piece of any domain."""
         other, size = self.domains[self.any()], random.randint(15, 80)
         if random.random() > 0.18:
             return ca[:0], other.letters[:0]
         piece = slice(size) if end else slice(-size, None)
-        arm = other.ca[piece] - other.ca[piece][-1 - end] + (3.8, 0, 0)
-        poses = ca[end] + arm @ Rotation.random(6, rng).as_matrix()
-        return min(poses, key=lambda pose: (cdist(pose[::2], ca[::2]) < 5).sum()), other.letters[piece]
+        return joined(ca, end, other.ca[piece], rng), other.letters[piece]
+
+
+def joined(ca: Floats, end: int, piece: Floats, rng: np.random.Generator) -> Floats:
+    """The piece, placed before (end 0) or after (end -1) the chain, in the least clashing of a few poses."""
+    poses = ca[end] + (piece - piece[-1 - end] + (3.8, 0, 0)) @ Rotation.random(6, rng).as_matrix()
+    return min(poses, key=lambda pose: (cdist(pose[::2], ca[::2]) < 5).sum())

@@ -1,0 +1,3 @@
+from fragindex.cli.main import main
+
+main()

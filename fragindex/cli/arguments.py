@@ -1,0 +1,24 @@
+"""Arguments that several commands take."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def command(
+    commands: Any, name: str, run: Callable[[Namespace], int | None], about: str, index: bool = True
+) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(name, help=about, description=about)
+    parser.set_defaults(run=run)
+    if index:
+        parser.add_argument("index", metavar="INDEX", help="the index's folder")
+    return parser
+
+
+def threads(parser: ArgumentParser) -> None:
+    parser.add_argument("--threads", type=int, metavar="N", help="cores to use (all)")
+
+
+def output(parser: ArgumentParser, formats: tuple[str, ...]) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"write a file: .{', .'.join(formats)}")

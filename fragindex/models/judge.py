@@ -1,0 +1,51 @@
+"""From a pair's evidence to its significance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fragindex.arrays import Floats
+from fragindex.kernels.dense import linear
+from fragindex.kernels.evidence import PARTS, SIZES
+
+# No set of folds is large enough to measure chances below about exp(-SURE). Past that, a hit ranks by its score.
+SURE, BLEND, NATS_A_STEP = 16.0, 5.0, 0.6
+QUERY_LENGTHS = np.log([8, 16, 32, 64, 128, 256, 512, 1024])
+LONG_TARGET = np.log(250)
+
+
+def circumstances(evidence: Floats) -> Floats:
+    """What makes chance hits likelier: the query's length, as shares of QUERY_LENGTHS; its commonness; a long target."""
+    out = np.empty((len(evidence), len(QUERY_LENGTHS) + 2), np.float32)
+    length = np.minimum(np.maximum(evidence[:, SIZES + 1, None], QUERY_LENGTHS[0]), QUERY_LENGTHS[-1])
+    out[:, :-2] = np.maximum(1 - np.abs(length - QUERY_LENGTHS) / np.log(2), 0)
+    out[:, -2], out[:, -1] = evidence[:, PARTS + 3], np.maximum(evidence[:, SIZES + 2] - LONG_TARGET, 0)
+    return out
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """A network with one hidden layer, and the tail of its verdicts on pairs from unrelated folds."""
+
+    limits: Floats  # the least and greatest of each figure that it was fitted on
+    hidden: Floats
+    hidden_bias: Floats
+    out: Floats  # from the evidence and the hidden layer to the verdict and the log odds of one superfamily
+    out_bias: Floats
+    tail: Floats  # rising verdicts, and minus the logarithm of the share of unrelated pairs that reach each
+    stretch: Floats  # the logarithm of the factor by which each of the circumstances changes that
+
+    def _known(self, evidence: Floats) -> Floats:
+        return np.minimum(np.maximum(evidence, self.limits[0]), self.limits[1])
+
+    def verdicts(self, evidence: Floats) -> Floats:
+        known = self._known(evidence)
+        hidden = linear(known, self.hidden, self.hidden_bias, True)
+        return linear(np.concatenate((known, hidden), axis=1), self.out, self.out_bias, False)
+
+    def weigh(self, evidence: Floats) -> tuple[Floats, Floats]:
+        """Nats, or minus the logarithm of the chance that an unrelated pair does as well; and the log odds."""
+        verdicts, known = self.verdicts(evidence), self._known(evidence)
+        nats = np.interp(verdicts[:, 0], *self.tail) * np.exp((circumstances(known) * self.stretch).sum(1))
+        beyond = np.minimum(np.maximum(nats - SURE, 0), BLEND) / BLEND
+        return np.minimum(nats, SURE) + beyond * (BLEND + NATS_A_STEP * np.exp(evidence[:, SIZES])), verdicts[:, 1]

@@ -1,0 +1,1 @@
+"""Prefilter, align, refine and judge."""

@@ -1,0 +1,60 @@
+"""A whole search: queries in, shared among threads, and a finished run out."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
+
+from fragindex.errors import InputError
+from fragindex.search.options import SearchOptions
+from fragindex.search.queries import Given
+from fragindex.search.searcher import Asked, Searcher
+from fragindex.store.run import Run
+from fragindex.work import Progress, batches, in_order
+
+TASK = 1000  # residues of queries
+
+
+def _asked(
+    searcher: Searcher, queries: Iterable[Given], options: SearchOptions, run: Run, progress: Progress
+) -> Iterator[Asked]:
+    for number, given in enumerate(queries):
+        if given.chain is None:
+            run.skip(number, given.source, str(given.problem))
+            continue
+        try:
+            asked = searcher.ask(number, given.chain, options.min_plddt, progress)
+        except InputError as error:
+            run.skip(number, given.chain.name, str(error))
+        else:
+            yield replace(asked, row={"source": given.source, "relative": given.relative, "format": given.format})
+
+
+def search_all(
+    searcher: Searcher,
+    queries: Iterable[Given],
+    options: SearchOptions,
+    threads: int,
+    progress: Progress,
+    elsewhere: float = 0,
+) -> Run:
+    run, done = Run.begin(searcher.snapshot, vars(options), searcher.selection.sequences + round(elsewhere)), 0
+    tasks = batches(_asked(searcher, queries, options, run, progress), lambda asked: len(asked.chain), TASK)
+    first = list(islice(tasks, threads + 1))
+    with ThreadPoolExecutor(threads) as pool:
+        if len(first) > threads:
+            found = in_order(
+                pool, lambda task: searcher.search(task, options, elsewhere), chain(first, tasks), 8 * threads
+            )
+        else:  # too few to keep every thread busy, so each is split
+            split = (pool.map, 2 * threads) if threads > 1 else (map, 1)
+            found = (searcher.search(task, options, elsewhere, split) for task in first)
+        for rows, ranges in found:
+            run.add(rows, ranges)
+            progress("queries", done := done + len(rows), None)
+    if not done:
+        problems = [f"{source}: {problem}" for source, problem in run.problems()]
+        more = f" (and {len(problems) - 1} more that cannot be searched)" if len(problems) > 1 else ""
+        raise InputError(problems[0] + more if problems else "No query was given.")
+    run.finish(searcher.selection.names, options.max_hits)
+    return run

@@ -1,0 +1,1 @@
+"""An index on disk. This is the only package that knows DuckDB."""

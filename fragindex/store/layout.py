@@ -1,0 +1,56 @@
+"""Where things lie in an index's folder."""
+
+import os
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: Path
+
+    @property
+    def catalogue(self) -> Path:
+        return self.folder / "index.duckdb"
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model"
+
+    @property
+    def boundaries(self) -> Path:
+        return self.folder / "boundaries"
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / "fragindex.lock"
+
+    @property
+    def drafts(self) -> Path:
+        return self.folder / "drafts"
+
+    @property
+    def segments(self) -> Path:
+        return self.folder / "segments"
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / "cache"
+
+    @property
+    def writable(self) -> bool:
+        return os.access(self.folder, os.W_OK)
+
+    def segment(self, name: str) -> Path:
+        return self.segments / f"{name}.duckdb"
+
+
+def checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            total = zlib.crc32(block, total)
+    return total

@@ -1,0 +1,1 @@
+"""Fitting the models of the two papers to a set of chains."""

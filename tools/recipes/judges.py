@@ -1,0 +1,179 @@
+"""Fit a context model's judges and their E-values, on the folds that were held back from its network."""
+
+import argparse
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+
+from fragindex.accuracy.lineage import FOLD, KINDRED, SUPERFAMILY, UNRELATED
+from fragindex.arrays import Floats, Integers
+from fragindex.encoded import PROFILE, Encoded, end_to_end
+from fragindex.kernels.codes import packed
+from fragindex.kernels.evidence import WIDTH, first_evidence
+from fragindex.kernels.refinement import PAIRS, SCORE, refine
+from fragindex.kernels.striped import best_scores
+from fragindex.models.judge import Judge
+from fragindex.models.loading import load_model
+from fragindex.models.model import Model, Scoring
+from fragindex.search.stages import prepare
+from fragindex.training.calibration import fit_stretch, fit_tail
+from tools.domains import held_labels, read_domains
+from tools.recipes.trials import Chains, Trial, trials
+
+# Of each query's targets, so many of the likeliest are taken, and so many of the others stand for them all.
+ALIGNED, REFINED = (500, 200), (150, 40)
+HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
+HIDDEN, STEPS = 32, 2500
+SCORINGS = {"combined": ("combined", True, True), "structure": ("structure", True, True), "sequence": ("sequence", False, True)}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A row for each query, and a column for each target that was taken."""
+
+    targets: Integers
+    evidence: Floats
+    relations: Integers
+    weights: Floats  # how many pairs each stands for
+    relatives: Integers  # how many targets of that relation the query has in all
+
+
+def _taken(likeness: Floats, weights: Floats, counts: tuple[int, int], rng: np.random.Generator) -> tuple[Integers, Floats]:
+    order = np.argsort(-likeness, kind="stable")
+    top, rest = order[: counts[0]], order[counts[0] :]
+    some = rng.choice(rest, counts[1], p=weights[rest] / weights[rest].sum())
+    return np.concatenate((top, some)), np.concatenate((weights[top], np.full(counts[1], weights[rest].sum() / counts[1])))
+
+
+class Searches:
+    def __init__(self, model: Model, scoring: Scoring, made: list[Trial]) -> None:
+        self.scoring, self.trials, self.rng = scoring, made, np.random.default_rng(0)
+
+        def encoded(chains: Chains, encoding: str) -> list[Encoded]:
+            return model.encode(chains.chains, [model.letters(chain, 0) for chain in chains.chains], encoding)
+
+        packing, stored = model.stored(True)[scoring.target_encoding], {}
+        for targets in {id(trial.targets): trial.targets for trial in made}.values():
+            stored[id(targets)] = packed(end_to_end(encoded(targets, scoring.target_encoding)), packing.coding)
+        self.pairs = [
+            (trial, number, query, stored[id(trial.targets)])
+            for trial in made
+            for number, query in enumerate(encoded(trial.queries, scoring.query_encoding))
+        ]
+        self.names = np.array([trial.name for trial, *_ in self.pairs])
+
+    def aligned(self) -> Sample:
+        rows, keys = [], {}
+        for trial, number, query, targets in self.pairs:
+            if id(targets) not in keys:
+                keys[id(targets)] = targets.keys[:, :PROFILE].astype(np.float32)
+            cosines = (keys[id(targets)] @ query.keys[:, :PROFILE].T.astype(np.float32)).max(1)
+            weights = np.where(trial.held[trial.targets.members].any(1), HELD_WEIGHT, 1.0)
+            chains, weights = _taken(np.maximum.reduceat(cosines, targets.part_starts[:-1]), weights, ALIGNED, self.rng)
+            scores, relations = best_scores(prepare(query, self.scoring).striped, targets, chains), trial.relations(number)
+            relatives = np.bincount(relations)[relations[chains]]
+            rows.append((chains, first_evidence(scores, query, targets, chains), relations[chains], weights, relatives))
+        return Sample(*map(np.stack, zip(*rows, strict=True)))
+
+    def refined(self, first: Sample, judge: Judge) -> Sample:
+        rows = []
+        for n, (_, _, query, targets) in enumerate(self.pairs):
+            taken, weights = _taken(judge.weigh(first.evidence[n])[0], first.weights[n], REFINED, self.rng)
+            chains, nothing = first.targets[n, taken], np.empty((0, SCORE), np.int64)
+            table, evidence, _ = refine(prepare(query, self.scoring), targets, chains, nothing, 0)
+            traced = table[:, PAIRS] > 0
+            evidence[~traced] = first.evidence[n, taken[~traced]]
+            rows.append((chains, evidence, first.relations[n, taken], weights, first.relatives[n, taken]))
+        return Sample(*map(np.stack, zip(*rows, strict=True)))
+
+
+def fit_network(sample: Sample, decay: float = 0.15) -> dict[str, Floats]:
+    """A relative has to outrank its own query's false hits, and those of all queries."""
+    flat = sample.evidence.reshape(-1, WIDTH)
+    limits, mean, spread = np.quantile(flat, [0.0005, 1], axis=0), flat.mean(0), flat.std(0)
+    scale = np.where(spread > 1e-4, 1 / (spread + 1e-9), 0).astype(np.float32)
+    x = torch.from_numpy((sample.evidence.clip(*limits).astype(np.float32) - mean) * scale)
+    relations, weights = torch.from_numpy(sample.relations), torch.from_numpy(sample.weights).float()
+    false = torch.where(relations == UNRELATED, (weights / weights.sum(1, keepdim=True) * 10_000).log(), -1e4)
+    worth = torch.tensor([0.5, 1, 0.5, 0, 0])[relations.long()] / torch.from_numpy(sample.relatives).float() ** 0.75
+    torch.manual_seed(0)
+    hidden, bent, plain = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, 2, bias=False), nn.Linear(WIDTH, 2)
+    groups = [{"params": plain.parameters(), "weight_decay": 0.01}, {"params": [*hidden.parameters(), bent.weight]}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=decay)
+    for step in range(STEPS):
+        for group in optimiser.param_groups:
+            group["lr"] = 0.03 * (1 - step / STEPS)
+        some = torch.randint(len(x), (96,))
+        batch = x[some]
+        verdicts, odds = (plain(batch) + bent(hidden(batch).relu())).unbind(2)
+        own = (verdicts + false[some]).logsumexp(1, keepdim=True)
+        pooled = own.flatten().logsumexp(0) - np.log(len(some))
+        missed = sum((softplus(bar - verdicts) / 2).log1p() * 2 for bar in (own, pooled))
+        kin = binary_cross_entropy_with_logits(odds, (relations[some] <= SUPERFAMILY).float(), reduction="none")
+        share = weights[some] / torch.where(weights[some] <= HELD_WEIGHT, weights[some], 1)
+        ((worth[some] * missed).sum() / worth[some].sum() + 0.02 * (share * kin).sum() / len(some)).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    first, second, direct = (layer.weight.detach().numpy().T for layer in (hidden, bent, plain))
+    first, direct = first * scale[:, None], direct * scale[:, None]
+    arrays = {
+        "limits": limits,
+        "hidden": first,
+        "hidden_bias": hidden.bias.detach().numpy() - mean @ first,
+        "out": np.pad(np.concatenate((direct, second)), ((0, 0), (0, 30))),
+        "out_bias": np.pad(plain.bias.detach().numpy() - mean @ direct, (0, 30)),
+    }
+    return {name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items()}
+
+
+def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray) -> Judge:
+    """Each query counts alike, whatever the size of its index."""
+    false = sample.relations == UNRELATED
+    weights = (sample.weights / (sample.weights * false).sum(1, keepdims=True))[false]
+    judge, evidence = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32)), sample.evidence[false]
+    verdicts, usual = judge.verdicts(evidence)[:, 0], np.broadcast_to((names != "short")[:, None], false.shape)[false]
+    tail = fit_tail(verdicts[usual], weights[usual])
+    return replace(judge, tail=tail, stretch=fit_stretch(np.interp(verdicts, *tail), evidence, weights))
+
+
+def report(title: str, judge: Judge, sample: Sample, names: np.ndarray) -> None:
+    nats = judge.weigh(sample.evidence.reshape(-1, WIDTH))[0].reshape(sample.relations.shape)
+    false = sample.relations == UNRELATED
+    ahead = nats > np.where(false, nats, -1).max(1, keepdims=True)
+    rates = sample.weights * false / (sample.weights * false).sum(1, keepdims=True)
+    print(f"{title}: share of relatives above the first false hit; false hits among 10,000 at E = 0.01, 0.1, 1, 10, 1000")
+    for name in dict.fromkeys(names):
+        own = names == name
+        levels = [(sample.relations == level)[own] for level in range(KINDRED)]
+        shares = [(here * ahead[own] / sample.relatives[own]).sum() / max(here.any(1).sum(), 1) for here in levels]
+        counts = [(rates * (nats > np.log(1e4 / e)))[own].sum(1).mean() * 1e4 for e in (0.01, 0.1, 1, 10, 1000)]
+        print(f"  {name:18}", *(f"{share:.3f}" for share in shares), " |", *(f"{count:.3g}" for count in counts), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scope", type=Path)
+    parser.add_argument("cath", type=Path)
+    parser.add_argument("model", type=Path, help="the model's folder")
+    parser.add_argument("scorings", nargs="+", choices=SCORINGS)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    tables, model = [read_domains(options.scope), read_domains(options.cath)], load_model(options.model)
+    made = trials(*tables, held_labels(*tables))
+    for name in options.scorings:
+        searches, arrays = Searches(model, model.scoring(*SCORINGS[name]), made), {}
+        sample = searches.aligned()
+        for stage in ("first", "last"):
+            judge = calibrated(fit_network(sample), sample, searches.names)
+            report(f"{name}, {stage} judge", judge, sample, searches.names)
+            arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
+            sample = searches.refined(sample, judge) if stage == "first" else sample
+        np.savez_compressed(options.model / f"judges-{name}.npz", **arrays)
+
+
+if __name__ == "__main__":
+    main()
