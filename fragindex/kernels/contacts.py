@@ -11,7 +11,7 @@ MOST_CONTACTS = 24  # a residue, several times what any real protein has
 
 SMALLEST_PART = 32  # residues
 LARGEST_PART = 450  # a larger one is always cut, and has no key
-CUT = 2.0  # a part is cut if that breaks fewer contacts than this times the smaller side's size**(2/3)
+CUT = 2.4  # a part is cut if that breaks fewer contacts than this times the smaller side's size**(2/3)
 LOOSE = 0.25  # and below this its sides hardly touch, so that together they need no key
 BLOCKS = 192  # places at which a cut is tried, at most
 

@@ -48,7 +48,8 @@ def first_evidence(scores: Integers, query: Encoded, targets: Encoded, chains: I
         best, ours, theirs = -np.inf, 0, 0
         for a in range(len(query.parts)):
             for b in range(targets.part_starts[chain], targets.part_starts[chain + 1]):
-                if (cosine := _cosine(query, a, targets, b)) > best:
+                cosine = _cosine(query, a, targets, b)
+                if cosine > best:
                     best, ours, theirs = cosine, a, b
         describe_sizes(scores[n], query, targets, chain, out[n])
         describe_parts(query, ours, targets, theirs, out[n])
@@ -62,7 +63,8 @@ def covering_part(chains: Encoded, chain: int, first: int, last: int) -> int:
     for part in range(chains.part_starts[chain], chains.part_starts[chain + 1]):
         a, b, size = chains.parts[part, 0], chains.parts[part, 1], chains.parts[part, 2]
         shared = min(min(b, last + 1) - max(a, first), size)
-        if (fit := shared - 0.15 * (b - a)) > best:
+        fit = shared - 0.15 * (b - a)
+        if fit > best:
             best, chosen = fit, part
     return chosen
 

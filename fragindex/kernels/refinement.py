@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fragindex.alphabet import UNKNOWN
+from fragindex.alphabet import MASKED, UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import Encoded
 from fragindex.kernels.codes import residues
@@ -29,7 +29,7 @@ REACH = 3.5  # Å at which a pair gains half the pull
 MARGIN = 50  # residues of the target by which realignment may lengthen each end
 STRAY = 6.0  # Å; a pair further apart is not held by the superposition
 SMALLEST_BODY = 30  # pairs that must fit a second superposition for it to count as the far side of a hinge
-SMALLEST_REPEAT = 25  # residues
+SMALLEST_REPEAT, LONG_GAP = 25, 70  # residues
 
 # The columns of `refine`'s table. Residues count from zero, and ends are exclusive.
 CHAIN, QUERY_START, QUERY_END, TARGET_START, TARGET_END, SCORE, PAIRS, IDENTICAL, GAPS = range(9)
@@ -103,18 +103,60 @@ def _bars(query: Striped, length: int, found: Integers, chain: int) -> tuple[Byt
 
 
 @kernel
-def _refine(
-    query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats
-) -> tuple[int, Integers]:
+def _traced(query: Query, vectors: Bytes, letters: Bytes, guide: Guide, a: int, b: int) -> tuple[int, Integers]:
+    """Within the target's residues a:b."""
+    within = Guide(guide.moved[a:b], guide.pull, guide.reach, guide.toll, guide.taken[a:b], guide.barrier)
+    score, path = best_path(query.striped, vectors[a:b], letters[a:b], within, BLOCK_CELLS)
+    for k in range(len(path)):
+        path[k, 1] += a
+    return score, path
+
+
+@inlined
+def _after_long_gap(path: Integers) -> int:
+    """The first pair after the longest gap; zero if none is long."""
+    longest, after = LONG_GAP, 0
+    for k in range(1, len(path)):
+        gap = max(path[k, 0] - path[k - 1, 0], path[k, 1] - path[k - 1, 1])
+        if gap > longest:
+            longest, after = gap, k
+    return after
+
+
+@kernel
+def _bridged(path: Integers, ours: Bytes, theirs: Bytes) -> Integers:
+    """A masked stretch that is equally long on both sides is paired too, so that a model aligns whole with its like."""
+    out, count = np.empty((min(len(ours), len(theirs)), 2), np.int32), 0
+    for k in range(len(path)):
+        i, j, masked = path[k, 0], path[k, 1], False
+        steps = i - path[k - 1, 0] if k and i - path[k - 1, 0] == j - path[k - 1, 1] else 1
+        for back in range(1, steps):
+            masked |= max(ours[i - back], theirs[j - back]) >= MASKED
+        for back in range(steps - 1 if masked else 0, -1, -1):
+            out[count, 0], out[count, 1], count = i - back, j - back, count + 1
+    return out[:count]
+
+
+@kernel
+def _refine(query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats) -> tuple[int, Integers]:
     striped, own = query.striped, query.encoded
     vectors, letters = residues(targets, chain, len(striped.rows) // len(striped.bias))
+    ca = targets.ca[targets.starts[chain] : targets.starts[chain + 1]]
     taken, barrier, room = _bars(striped, len(letters), found, first + chain)
     if not room:
         return 0, np.empty((0, 2), np.int32)
-    guide = Guide(np.empty((0, 3), np.float32), query.pull, REACH, query.toll, taken, barrier)
-    score, path = best_path(striped, vectors, letters, guide, BLOCK_CELLS)
-    if len(path) < FEWEST_PAIRS:
-        return 0, path[:0]
+    moved, hinged, score, a, b = np.empty((0, 3), np.float32), True, 0, np.int64(0), len(letters)
+    plain = Guide(moved, query.pull, REACH, query.toll, taken, barrier)
+    while True:  # domains on the two sides of a long gap are separate ranges, unless they superpose as one body
+        traced, path = _traced(query, vectors, letters, plain, a, b)
+        if len(path) < FEWEST_PAIRS:
+            return 0, path[:0]
+        if query.pull:
+            moved, hinged = _place(own.ca, ca, path)
+        score, after = max(score, traced), _after_long_gap(path)
+        if not (after and hinged):
+            break
+        a, b = (a, np.int64(path[after, 1])) if 2 * after > len(path) else (np.int64(path[after - 1, 1] + 1), b)
     ours = covering_part(own, 0, path[0, 0], path[-1, 0])
     theirs = covering_part(targets, chain, path[0, 1], path[-1, 1])
     sizes = np.empty(2, np.int64)
@@ -123,20 +165,15 @@ def _refine(
     describe_parts(own, ours, targets, theirs, row)
     describe_path(path, own.letters, letters, query.substitutions, sizes, row[FIRST_PATH:])
     if not query.pull:
-        return score, path
-    ca = targets.ca[targets.starts[chain] : targets.starts[chain + 1]]
-    moved, hinged = _place(own.ca, ca, path)
-    a, b = max(path[0, 1] - MARGIN, 0), path[-1, 1] + MARGIN
-    guide = Guide(moved[a:b], query.pull, REACH, query.toll, taken[a:b], barrier)
-    guided, better = best_path(striped, vectors[a:b], letters[a:b], guide, BLOCK_CELLS)
-    for k in range(len(better)):
-        better[k, 1] += a
+        return score, _bridged(path, own.letters, letters)
+    guide = Guide(moved, query.pull, REACH, query.toll, taken, barrier)
+    guided, better = _traced(query, vectors, letters, guide, max(path[0, 1] - MARGIN, a), min(path[-1, 1] + MARGIN, b))
     if len(better) < FEWEST_PAIRS:
         better = path
     describe_path(better, own.letters, letters, query.substitutions, sizes, row[LAST_PATH:])
     describe_contacts(better, own.ca, query.contacts, ca, row)
     describe_fit(guided, _apart(own.ca, moved, path), _apart(own.ca, moved, better), sizes, hinged, row)
-    return score, better
+    return score, _bridged(better, own.letters, letters)
 
 
 @inlined
@@ -173,8 +210,8 @@ def refine(
             if ours or theirs:
                 at = _write_run(text, _write_run(text, _write_run(text, at, run, 77), ours, 73), theirs, 68)  # M, I, D
                 table[n, GAPS], run = table[n, GAPS] + (ours > 0) + (theirs > 0), 0
-            letter = query.encoded.letters[path[k, 0]]
-            table[n, IDENTICAL] += letter < UNKNOWN and letter == targets.letters[targets.starts[chain] + path[k, 1]]
+            letter, other = query.encoded.letters[path[k, 0]], targets.letters[targets.starts[chain] + path[k, 1]]
+            table[n, IDENTICAL] += letter % MASKED == other % MASKED != UNKNOWN
             run += 1
         at = _write_run(text, at, run, 77)
         text[at], at = 32, at + 1

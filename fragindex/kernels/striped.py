@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fragindex.alphabet import MASKED
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import Encoded
 from fragindex.kernels.codes import residues
@@ -70,7 +71,7 @@ def stripe(
             rows[(c // CHUNK * size + first) * CHUNK + (c % CHUNK // 4 * LANES + lane) * 4 + c % 4] = value
             bias[place] -= centre * value
         for letter in range(len(substitutions)):
-            columns[letter * size + place] = substitutions[letters[i], letter]
+            columns[letter * size + place] = substitutions[min(letters[i], MASKED), letter]
         for axis in range(3 if len(ca) else 0):
             points[axis * size + place] = ca[i, axis]
     return Striped(rows, bias, columns, places, points, opening, extension)
@@ -80,6 +81,7 @@ def stripe(
 def score_column(query: Striped, vectors: Bytes, letter: int, j: int, out: Integers, first: int) -> None:
     """Write the scores of target residue j to out[first:]."""
     size, classes, shift = len(query.bias), vectors.shape[1], splat(out, SHIFT)
+    letter = min(np.int64(letter), MASKED)
     for at in range(0, 0 if classes else size, LANES):
         store(out, first + at, load(query.letters, letter * size + at))
     for chunk in range(0, classes, CHUNK):

@@ -56,7 +56,7 @@ class ContextModel(Model):
 
     def _encode_shapes(self, chains: Sequence[Chain], letters: Sequence[Bytes]) -> Iterator[Encoded]:
         """Masked residues are left out, so that they do not change how their neighbours are seen."""
-        kept = [np.flatnonzero(own != MASKED) for own in letters]
+        kept = [np.flatnonzero(own < MASKED) for own in letters]
         traces = [chain.backbone[places, 1] for chain, places in zip(chains, kept, strict=True)]  # type: ignore[index]
         graph = graph_of(traces)
         scores, traits = self.network.residues(graph)

@@ -68,7 +68,7 @@ def confident_letters(chain: Chain, min_plddt: float) -> Bytes:
     letters = letters_of(chain.sequence)
     if chain.plddt is not None:
         padded = np.pad(chain.plddt, PLDDT_WINDOW // 2, mode="reflect")
-        letters[np.convolve(padded, np.ones(PLDDT_WINDOW), "valid") < min_plddt * PLDDT_WINDOW] = MASKED
+        letters[np.convolve(padded, np.ones(PLDDT_WINDOW), "valid") < min_plddt * PLDDT_WINDOW] += MASKED
     return letters
 
 
@@ -96,7 +96,7 @@ class Model(ABC):
     def letters(self, chain: Chain, min_plddt: float) -> Bytes:
         """What may be aligned of a chain. Raises InputError if the model can do nothing with it."""
         letters = confident_letters(chain, min_plddt)
-        if np.count_nonzero(letters != MASKED) < SHORTEST:
+        if np.count_nonzero(letters < MASKED) < SHORTEST:
             raise InputError(f"no stretch of this prediction has a pLDDT of {min_plddt:g} or more; see --min-plddt")
         return letters
 

@@ -20,7 +20,7 @@ def answer(snapshot: Snapshot, query: str, parameters: object = None) -> Relatio
             if not held:
                 cursor.execute(database.script("columns", temporary=True))
             try:
-                database.select(cursor, query, parameters).create("temp.answer")
+                database.select(cursor, query, parameters).query("asked", "CREATE TEMP TABLE answer AS FROM asked")
             except database.DatabaseError as error:
                 raise held if held and "does not exist" in str(error) else error from None
-    return cursor.table("temp.answer")
+    return cursor.sql("FROM answer")
