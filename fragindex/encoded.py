@@ -35,4 +35,6 @@ def end_to_end(chains: Sequence[Encoded]) -> Encoded:
     codes, codings, letters, ca, _, parts, keys, commonness, _ = zip(*chains, strict=True)
     starts, part_starts = (np.cumsum([0, *map(len, arrays)]) for arrays in (letters, parts))
     join = np.concatenate
-    return Encoded(join(codes), codings[0], join(letters), join(ca), starts, join(parts), join(keys), join(commonness), part_starts)
+    return Encoded(
+        join(codes), codings[0], join(letters), join(ca), starts, join(parts), join(keys), join(commonness), part_starts
+    )

@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from fragindex import __version__
@@ -14,7 +16,8 @@ from fragindex.cli import indexing, inspecting, searching
 from fragindex.cli.messages import tell
 from fragindex.errors import FragindexError, UsageError
 
-COMMANDS = (indexing, searching, inspecting)
+_LATER = [f"fragindex.cli.{name}" for name in ("aligning", "evaluating", "training", "clustering")]
+COMMANDS = (indexing, searching, inspecting, *(import_module(name) for name in _LATER if find_spec(name)))
 
 
 class Parser(argparse.ArgumentParser):

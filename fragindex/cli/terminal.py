@@ -25,7 +25,9 @@ ROWS, QUERIES, TARGETS = 200, 20, 25  # shown at most
 @contextmanager
 def bar() -> Iterator[Progress]:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4) as bars:
+    with Bars(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
+    ) as bars:
         tasks = {"starting": bars.add_task("starting", total=None)}
 
         def progress(stage: str, done: int, total: int | None) -> None:

@@ -62,7 +62,9 @@ def _encode(model: "Model", chains: Sequence[tuple[int, Chain, "Bytes"]], batch:
             digests, own, letters = zip(*some, strict=True)
             for encoding, packing in model.stored(structure).items():
                 for digest, encoded in zip(digests, model.encode(own, letters, encoding), strict=True):
-                    batch.encodings.append(encoding_row(digest, encoding, packed(encoded, packing.coding, packing.kept)))
+                    batch.encodings.append(
+                        encoding_row(digest, encoding, packed(encoded, packing.coding, packing.kept))
+                    )
 
 
 def encode_jobs(folder: Path, index_id: str, min_plddt: float, jobs: Sequence[Job]) -> Batch:

@@ -138,7 +138,9 @@ def _bridged(path: Integers, ours: Bytes, theirs: Bytes) -> Integers:
 
 
 @kernel
-def _refine(query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats) -> tuple[int, Integers]:
+def _refine(
+    query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats
+) -> tuple[int, Integers]:
     striped, own = query.striped, query.encoded
     vectors, letters = residues(targets, chain, len(striped.rows) // len(striped.bias))
     ca = targets.ca[targets.starts[chain] : targets.starts[chain + 1]]

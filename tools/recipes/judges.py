@@ -28,7 +28,11 @@ from tools.recipes.trials import Chains, Trial, trials
 ALIGNED, REFINED = (500, 200), (150, 40)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
 HIDDEN, STEPS = 32, 2500
-SCORINGS = {"combined": ("combined", True, True), "structure": ("structure", True, True), "sequence": ("sequence", False, True)}
+SCORINGS = {
+    "combined": ("combined", True, True),
+    "structure": ("structure", True, True),
+    "sequence": ("sequence", False, True),
+}
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,15 @@ class Sample:
     relatives: Integers  # how many targets of that relation the query has in all
 
 
-def _taken(likeness: Floats, weights: Floats, counts: tuple[int, int], rng: np.random.Generator) -> tuple[Integers, Floats]:
+def _taken(
+    likeness: Floats, weights: Floats, counts: tuple[int, int], rng: np.random.Generator
+) -> tuple[Integers, Floats]:
     order = np.argsort(-likeness, kind="stable")
     top, rest = order[: counts[0]], order[counts[0] :]
     some = rng.choice(rest, counts[1], p=weights[rest] / weights[rest].sum())
-    return np.concatenate((top, some)), np.concatenate((weights[top], np.full(counts[1], weights[rest].sum() / counts[1])))
+    return np.concatenate((top, some)), np.concatenate(
+        (weights[top], np.full(counts[1], weights[rest].sum() / counts[1]))
+    )
 
 
 class Searches:
@@ -74,7 +82,10 @@ class Searches:
             cosines = (keys[id(targets)] @ query.keys[:, :PROFILE].T.astype(np.float32)).max(1)
             weights = np.where(trial.held[trial.targets.members].any(1), HELD_WEIGHT, 1.0)
             chains, weights = _taken(np.maximum.reduceat(cosines, targets.part_starts[:-1]), weights, ALIGNED, self.rng)
-            scores, relations = best_scores(prepare(query, self.scoring).striped, targets, chains), trial.relations(number)
+            scores, relations = (
+                best_scores(prepare(query, self.scoring).striped, targets, chains),
+                trial.relations(number),
+            )
             relatives = np.bincount(relations)[relations[chains]]
             rows.append((chains, first_evidence(scores, query, targets, chains), relations[chains], weights, relatives))
         return Sample(*map(np.stack, zip(*rows, strict=True)))
@@ -145,13 +156,21 @@ def report(title: str, judge: Judge, sample: Sample, names: np.ndarray) -> None:
     false = sample.relations == UNRELATED
     ahead = nats > np.where(false, nats, -1).max(1, keepdims=True)
     rates = sample.weights * false / (sample.weights * false).sum(1, keepdims=True)
-    print(f"{title}: share of relatives above the first false hit; false hits among 10,000 at E = 0.01, 0.1, 1, 10, 1000")
+    print(
+        f"{title}: share of relatives above the first false hit; false hits among 10,000 at E = 0.01, 0.1, 1, 10, 1000"
+    )
     for name in dict.fromkeys(names):
         own = names == name
         levels = [(sample.relations == level)[own] for level in range(KINDRED)]
         shares = [(here * ahead[own] / sample.relatives[own]).sum() / max(here.any(1).sum(), 1) for here in levels]
         counts = [(rates * (nats > np.log(1e4 / e)))[own].sum(1).mean() * 1e4 for e in (0.01, 0.1, 1, 10, 1000)]
-        print(f"  {name:18}", *(f"{share:.3f}" for share in shares), " |", *(f"{count:.3g}" for count in counts), flush=True)
+        print(
+            f"  {name:18}",
+            *(f"{share:.3f}" for share in shares),
+            " |",
+            *(f"{count:.3g}" for count in counts),
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -29,7 +29,9 @@ class Trial:
 
     def relations(self, query: int) -> Integers:
         """To each target: the closest between any two of their domains."""
-        return np.min([self.lineages.relation(d, self.targets.members).min(1) for d in set(self.queries.members[query])], 0)
+        return np.min(
+            [self.lineages.relation(d, self.targets.members).min(1) for d in set(self.queries.members[query])], 0
+        )
 
 
 def _made(domains: list[Domain], groups: list[list[int]], rng: np.random.Generator) -> Chains:
