@@ -63,6 +63,20 @@ CREATE TABLE places (digest BIGINT NOT NULL, segment TEXT NOT NULL, row INTEGER 
 CREATE TABLE given_labels (name TEXT NOT NULL, label TEXT NOT NULL);
 CREATE TABLE label_names (label TEXT NOT NULL, description TEXT NOT NULL);
 
+-- These two follow from the labels of the chains that are there, and every commit works them out again.
+CREATE TABLE lineages (label TEXT NOT NULL, superfamily TEXT NOT NULL, fold TEXT NOT NULL);
+
+CREATE TABLE superfamilies (
+    superfamily TEXT NOT NULL,
+    description TEXT,
+    members INTEGER NOT NULL,
+    -- By STC profiles. NULL unless this superfamily and another have 25 members or more:
+    tested INTEGER,  -- the members that the figures rest on; fewer than all in a very large index
+    integrity DOUBLE,
+    acc1 DOUBLE,
+    acc3 DOUBLE
+);
+
 CREATE VIEW chains AS
 SELECT * EXCLUDE (own_name, relative, format, shape, kin) FROM copies WHERE name IS NOT NULL;
 

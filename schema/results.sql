@@ -77,3 +77,64 @@ CREATE TABLE hits (
     u DOUBLE[],
     t DOUBLE[]
 );
+
+-- What `fragindex evaluate` measured. A method is 'stc', 'composition', 'profile' or 'search'.
+CREATE TABLE evaluations (
+    evaluation INTEGER NOT NULL DEFAULT 0,  -- from 1; 0 until it is recorded
+    started TIMESTAMP NOT NULL,  -- UTC
+    seconds DOUBLE NOT NULL,
+    version TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    labelled BIGINT NOT NULL,
+    compared BIGINT NOT NULL,  -- labelled chains whose profiles were compared pair by pair
+    queries BIGINT NOT NULL,  -- those that were searched for
+    min_members INTEGER NOT NULL
+);
+
+CREATE TABLE accuracy (
+    evaluation INTEGER NOT NULL DEFAULT 0,
+    method TEXT NOT NULL,
+    auc_fold DOUBLE,
+    auc_superfamily DOUBLE,
+    percentile DOUBLE,  -- the mean rank of the pairs of one superfamily among all pairs, from 0 to 100
+    acc1 DOUBLE,  -- over the tested members of all large superfamilies
+    acc3 DOUBLE,
+    -- For the search, the mean share of a query's relatives at each level that rank above its first false hit:
+    sensitivity_family DOUBLE,
+    sensitivity_superfamily DOUBLE,
+    sensitivity_fold DOUBLE
+);
+
+CREATE TABLE superfamily_accuracy (
+    evaluation INTEGER NOT NULL DEFAULT 0,
+    method TEXT NOT NULL,
+    superfamily TEXT NOT NULL,
+    description TEXT,
+    members INTEGER NOT NULL,
+    tested INTEGER NOT NULL,
+    integrity DOUBLE NOT NULL,
+    acc1 DOUBLE NOT NULL,
+    acc3 DOUBLE NOT NULL
+);
+
+CREATE TABLE prefilter_recall (
+    evaluation INTEGER NOT NULL DEFAULT 0,
+    prefilter TEXT NOT NULL,
+    share DOUBLE NOT NULL,  -- of the index that is taken as candidates
+    superfamily DOUBLE,  -- the mean share of a query's superfamily that is among them
+    fold DOUBLE
+);
+
+CREATE TABLE calibration (
+    evaluation INTEGER NOT NULL DEFAULT 0,
+    evalue DOUBLE NOT NULL,
+    false_hits DOUBLE NOT NULL  -- for each query, at that E-value or less
+);
+
+CREATE TABLE curves (
+    evaluation INTEGER NOT NULL DEFAULT 0,
+    method TEXT NOT NULL,
+    level TEXT NOT NULL,
+    false_rate DOUBLE NOT NULL,
+    true_rate DOUBLE NOT NULL
+);

@@ -32,9 +32,14 @@ class Lineages:
     """The labels of many chains, as a group number for each level and chain."""
 
     def __init__(self, labels: Sequence[str]) -> None:
-        levels = zip(*map(lineage, labels), strict=True)
-        names = [[name or f"alone {n}" for n, name in enumerate(level)] for level in levels]
-        self.groups = np.stack([np.unique(level, return_inverse=True)[1] for level in names])
+        known = {label: n for n, label in enumerate(dict.fromkeys(labels))}
+        kinds = np.array([known[label] for label in labels])
+        families, *above = zip(*map(lineage, known), strict=True)
+        levels = [np.unique(level, return_inverse=True) for level in ([name or "" for name in families], *above)]
+        self.superfamilies: list[str] = levels[SUPERFAMILY][0].tolist()  # by group number
+        self.groups = np.stack([numbers[kinds] for _, numbers in levels])
+        alone = np.array([name is None for name in families])[kinds]
+        self.groups[FAMILY, alone] = len(known) + np.arange(alone.sum())
         self.sizes = np.stack([np.bincount(level)[level] for level in self.groups])
 
     def relation(self, query: int | Integers, targets: Integers) -> Integers:

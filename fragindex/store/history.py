@@ -17,6 +17,7 @@ from fragindex.store.run import TABLES, Run
 from fragindex.store.snapshot import Snapshot
 
 FORMAT = 1
+EVALUATION_TABLES = ("evaluations", "accuracy", "superfamily_accuracy", "prefilter_recall", "calibration", "curves")
 
 
 class ResultsHeldError(FragindexError):
@@ -109,6 +110,8 @@ class History:
                 more = (f"FROM {_parquet(f, table)} WHERE run NOT IN (SELECT run FROM results.runs)" for f in waiting)
                 every = " UNION ALL BY NAME ".join([f"FROM results.{table}", *more])
                 cursor.execute(f"CREATE OR REPLACE TEMP VIEW {prefix}{table} AS {every}")
+            for table in EVALUATION_TABLES:
+                cursor.execute(f"CREATE OR REPLACE TEMP VIEW {prefix}{table} AS FROM results.{table}")
             yield
 
     def _number(self, cursor: Connection, runs: str, run: int | str | None) -> int:

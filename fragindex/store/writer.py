@@ -17,6 +17,7 @@ from fragindex.store.naming import settle_names
 from fragindex.store.rows import Batch, Row
 from fragindex.store.segments import Draft
 from fragindex.store.snapshot import Snapshot, count_crowds
+from fragindex.store.superfamilies import rate_superfamilies
 
 COMMIT_SECONDS = 60.0  # the most work that a crash can lose
 BUFFERED = 250_000  # residues
@@ -121,6 +122,7 @@ class Writer:
             cursor.execute("USE catalogue")
             cursor.execute(database.script("commit"))
             settle_names(cursor, "rival_claims", "copies", "name")
+            rate_superfamilies(cursor)
             self._finish_drafts()
             if tidy:
                 self._compact(cursor)
