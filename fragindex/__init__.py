@@ -10,19 +10,27 @@ if TYPE_CHECKING:
     from fragindex.errors import FragindexError as FragindexError
     from fragindex.errors import InputError as InputError
     from fragindex.errors import UsageError as UsageError
+    from fragindex.hits import Assignment as Assignment
+    from fragindex.hits import Domain as Domain
+    from fragindex.hits import Hit as Hit
     from fragindex.index import Index as Index
-    from fragindex.results import Hit as Hit
+    from fragindex.pairwise import Alignment as Alignment
+    from fragindex.pairwise import align as align
     from fragindex.results import Results as Results
 
 # Imported on first use, so that a worker or `fragindex --help` loads only what it needs.
 _HOMES = {
+    "Alignment": "pairwise",
+    "Assignment": "hits",
     "Chain": "chain",
+    "Domain": "hits",
     "FragindexError": "errors",
-    "Hit": "results",
+    "Hit": "hits",
     "Index": "index",
     "InputError": "errors",
     "Results": "results",
     "UsageError": "errors",
+    "align": "pairwise",
 }
 __all__ = [*_HOMES]
 

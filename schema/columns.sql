@@ -1,13 +1,5 @@
 -- Every column that a table of hits can have.
 
-CREATE MACRO residue_ids(numbering) AS flatten([
-    CASE WHEN contains(piece, '..')
-        THEN generate_series(split_part(piece, '..', 1)::BIGINT, split_part(piece, '..', 2)::BIGINT)::TEXT[]
-        ELSE [piece]
-    END
-    FOR piece IN string_split(numbering, ' ')
-]);
-
 -- One row of an alignment: `residues` from its first aligned one on, with gaps where the CIGAR has `gap`.
 CREATE MACRO gapped(residues, cigar, gap) AS list_reduce(
     [[step] FOR step IN regexp_extract_all(cigar, '\d+[MID]')],
@@ -37,6 +29,8 @@ SELECT
     theirs.description AS tlabelname,
     queries.description AS qdescription,
     targets.description AS tdescription,
+    concat_ws(' ', query, queries.description) AS qheader,
+    concat_ws(' ', target, targets.description) AS theader,
     targets.organism AS taxname,
     targets.taxon AS taxid,
     round(list_distance(queries.stc, targets.stc)::DOUBLE, 4) AS stcdistance,

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fragindex.search.options import MODES
+
 
 def command(
     commands: Any, name: str, run: Callable[[Namespace], int | None], about: str, index: bool = True
@@ -20,5 +22,13 @@ def threads(parser: ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="cores to use (all)")
 
 
-def output(parser: ArgumentParser, formats: tuple[str, ...]) -> None:
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"write a file: .{', .'.join(formats)}")
+def output(parser: ArgumentParser, formats: tuple[str, ...], repeatable: bool = False) -> None:
+    about = f"write a file: .{', .'.join(formats)}"
+    more: dict[str, Any] = (
+        {"action": "append", "default": [], "help": f"{about}; may be repeated"} if repeatable else {}
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", **{"help": about} | more)
+
+
+def mode(parser: ArgumentParser) -> None:
+    parser.add_argument("--mode", default="combined", metavar="|".join(MODES), help="what is compared (combined)")

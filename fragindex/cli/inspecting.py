@@ -7,18 +7,15 @@ from typing import Any
 
 import fragindex
 from fragindex.cli.arguments import command, output
-from fragindex.cli.messages import printable, tell
+from fragindex.cli.messages import counted, printable, tell
 from fragindex.columns import TABLE_FORMATS, format_of
-
-RUNS = """SELECT run, name, date_trunc('second', started) AS started, mode, evalue,
-    (SELECT count(query) FROM queries WHERE queries.run = runs.run) AS queries,
-    (SELECT count(*) FROM hits WHERE hits.run = runs.run AND range = 1) AS hits
-FROM runs ORDER BY run"""
+from fragindex.errors import UsageError
 
 
 def add_commands(commands: Any) -> None:
     parser = command(commands, "sql", sql, "Ask about chains, labels and hits in SQL.")
-    parser.add_argument("query", metavar="SELECT", help="one query; - reads it from standard input")
+    parser.add_argument("query", nargs="?", metavar="SELECT", help="one query; - reads it from standard input")
+    parser.add_argument("--init", action="store_true", help="print a script that opens the index in the DuckDB shell")
     output(parser, TABLE_FORMATS)
     parser = command(commands, "runs", runs, "List the recorded searches.")
     parser.add_argument("--delete", metavar="RUN", help="delete the run of this number or name")
@@ -32,7 +29,8 @@ def _answer(index: "fragindex.Index", query: str, path: Path | None) -> None:
     if path:
         format = format_of(path, TABLE_FORMATS)
         index.snapshot().refuse_to_overwrite(path)
-        write_table(index.sql(query), path, format)
+        write_table(answer := index.sql(query), path, format)
+        tell(f"Wrote {counted(len(answer), 'row')} to {path}.")
     elif sys.stdout.isatty():
         from fragindex.cli.terminal import show_relation
 
@@ -42,13 +40,20 @@ def _answer(index: "fragindex.Index", query: str, path: Path | None) -> None:
 
 
 def sql(options: Namespace) -> None:
+    if options.init == (options.query is not None) or (options.init and options.output):
+        raise UsageError("Give a query, such as 'SHOW TABLES', or else --init alone.")
+    if options.init:
+        from fragindex.store.analytics import shell_script
+
+        print(shell_script(fragindex.Index(options.index).snapshot()))
+        return
     query = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if options.query == "-" else options.query
     _answer(fragindex.Index(options.index), query, options.output)
 
 
 def runs(options: Namespace) -> None:
     if options.delete is None:
-        _answer(fragindex.Index(options.index), RUNS, None)
+        _answer(fragindex.Index(options.index), "FROM run_summaries", None)
     else:
         tell(f"Deleted run {fragindex.Index(options.index).delete_run(options.delete)}.")
 

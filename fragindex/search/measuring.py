@@ -5,12 +5,20 @@ from functools import cache, partial
 
 import numpy as np
 
-from fragindex.arrays import Floats
+from fragindex.arrays import Floats, Integers
 from fragindex.cigar import path_of
+from fragindex.columns import GEOMETRY, GEOMETRY_DIGITS
 from fragindex.store.rows import Row, unpack_ca
 from fragindex.store.run import Run
 from fragindex.store.segments import Shard
 from fragindex.work import batches
+
+
+def geometry_of(query_ca: Floats, target_ca: Floats, path: Integers) -> Row:
+    from fragindex.kernels.geometry import measure
+
+    figures = list(map(round, measure(query_ca, target_ca, path).tolist(), GEOMETRY_DIGITS))
+    return dict(zip(GEOMETRY, [*figures[:5], figures[5:14], figures[14:]], strict=True))
 
 
 def _measured(shards: dict[str, Shard], hits: list[Row]) -> list[Floats]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fragindex.chain import Chain
 from fragindex.errors import InputError
 from fragindex.readers.entries import read
-from fragindex.readers.items import valid_unicode
+from fragindex.readers.items import Item, valid_unicode
 from fragindex.readers.objects import chains_of
 from fragindex.readers.selection import cut, split_selection
 from fragindex.readers.sources import walk
@@ -25,6 +25,7 @@ class Given(NamedTuple):
     format: str
     chain: Chain | None
     problem: str | None = None
+    item: Item | None = None
 
 
 def _chosen(chains: list[Chain], chain_id: str | None, ranges: str | None) -> list[Chain]:
@@ -50,7 +51,7 @@ def _from_files(path: str, chain_id: str | None, ranges: str | None, seen: set[s
         except InputError as error:
             chains, skipped = [], [("", str(error))]
         found |= bool(chains or skipped)
-        yield from (Given(item.location, item.relative, entry.format, chain) for chain in chains)
+        yield from (Given(item.location, item.relative, entry.format, chain, item=item) for chain in chains)
         yield from (
             Given(valid_unicode(source) + (name and f", chain {name}"), "", "", None, why) for name, why in skipped
         )
@@ -58,8 +59,10 @@ def _from_files(path: str, chain_id: str | None, ranges: str | None, seen: set[s
         yield Given(valid_unicode(path), "", "", None, "holds no structure or sequence files")
 
 
-def _indexed(text: str, snapshot: Snapshot) -> list[Chain]:
+def _indexed(text: str, snapshot: Snapshot | None) -> list[Chain]:
     """NAME, NAME:RANGES, ENTRY, ENTRY:CHAIN or ENTRY:CHAIN:RANGES."""
+    if snapshot is None:
+        raise InputError("no such file")
     head, _, tail = text.rpartition(":")
     named = snapshot.named([text, head])
     if text in named:
@@ -74,7 +77,7 @@ def _indexed(text: str, snapshot: Snapshot) -> list[Chain]:
     raise InputError(f"no such file, and no chain of that name in the index.{hint}")
 
 
-def _resolved(value: object, snapshot: Snapshot, seen: set[str], name: str) -> Iterable[Given]:
+def _resolved(value: object, snapshot: Snapshot | None, seen: set[str], name: str) -> Iterable[Given]:
     if isinstance(value, Chain):
         chains = [value]
     elif isinstance(value, os.PathLike) or (isinstance(value, str) and not _is_sequence(value, snapshot)):
@@ -90,16 +93,16 @@ def _resolved(value: object, snapshot: Snapshot, seen: set[str], name: str) -> I
     return [Given(chain.name, "", "", chain) for chain in chains]
 
 
-def _is_sequence(text: str, snapshot: Snapshot) -> bool:
-    return bool(_SEQUENCE.fullmatch(text)) and not os.path.lexists(text) and not snapshot.named([text])
+def _is_sequence(text: str, snapshot: Snapshot | None) -> bool:
+    return bool(_SEQUENCE.fullmatch(text)) and not os.path.lexists(text) and not (snapshot and snapshot.named([text]))
 
 
-def gather(queries: object, snapshot: Snapshot) -> Iterator[Given]:
+def gather(queries: object, snapshot: Snapshot | None, stem: str = "query") -> Iterator[Given]:
     """Files are read as they are needed. A list that names something that does not exist is refused at once."""
     seen: set[str] = set()
     if isinstance(queries, Iterator):
-        return (given for n, one in enumerate(queries, 1) for given in _resolved(one, snapshot, seen, f"query{n}"))
+        return (given for n, one in enumerate(queries, 1) for given in _resolved(one, snapshot, seen, f"{stem}{n}"))
     listed: Sequence[object] = list(queries) if isinstance(queries, list | tuple | set) else [queries]
-    names = [f"query{n}" if len(listed) > 1 else "query" for n in range(1, len(listed) + 1)]
+    names = [f"{stem}{n}" if len(listed) > 1 else stem for n in range(1, len(listed) + 1)]
     resolved = [_resolved(one, snapshot, seen, name) for one, name in zip(listed, names, strict=True)]
     return (given for some in resolved for given in some)

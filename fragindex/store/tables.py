@@ -1,4 +1,4 @@
-"""Writing a relation as a file."""
+"""Writing a relation, or text, as a file."""
 
 import os
 import shutil
@@ -31,10 +31,11 @@ def _cell(name: str, kind: str, format: str) -> str:
         return f"printf('%.3e', {value})"
     if kind in ("DOUBLE[]", "FLOAT[]"):
         return f"array_to_string({value}, ',')"
-    if kind != "VARCHAR" and not kind.endswith(("]", ")")):
+    if kind not in ("VARCHAR", "JSON", "BLOB") and not kind.endswith(("]", ")")):
         return value
     text = f"{value}::TEXT" if format == "csv" else rf"regexp_replace({value}::TEXT, '[\t\r\n]', ' ', 'g')"
-    risky = rf"""regexp_matches({text}, '^[\s"]*[=+@-]') AND NOT regexp_full_match({text}, '-[\d.]+[A-Za-z]?')"""
+    opening = r'^[\s"]*[=+@-]' + ("" if format == "csv" else '|^"')  # an unclosed quote would swallow the next rows
+    risky = rf"""regexp_matches({text}, '{opening}') AND NOT regexp_full_match({text}, '-[\d.]+[A-Za-z]?')"""
     return f"CASE WHEN {risky} THEN '''' || {text} ELSE {text} END"
 
 
@@ -56,6 +57,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(pieces: Iterable[str], path: Path) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
 
 
 def write_table(relation: Relation, path: Path, format: str) -> None:
