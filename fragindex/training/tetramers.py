@@ -55,7 +55,7 @@ def _k_means(points: Floats, weights: Floats, count: int, rng: np.random.Generat
 
 
 def fit_clusters(letters: Bytes, shapes: Integers, groups: Integers, count: int, seed: int) -> Stc:
-    """k-means on the shapes' frequencies. A tetramer weighs by its count, so that rare ones found no clusters of noise."""
+    """k-means on the shapes' frequencies. A tetramer weighs by its count, so rare ones form no clusters of noise."""
     counts = shape_counts(letters, shapes, groups)
     totals, rng = counts.sum(1), np.random.default_rng(seed)
     points = (counts + counts.sum(0) / counts.sum()) / (totals[:, None] + 1)  # an unseen tetramer is an average one
