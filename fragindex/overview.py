@@ -63,7 +63,7 @@ def _overviews(run: Run, targets: int) -> Iterator[Overview]:
         queries, others = folded_queries(run, page)
         lines = defaultdict(list)
         for row in run.details(names, f"{SHOWN} AND qnumber {page}").fetchall():
-            lines[row[0]].append(Line(*(*row, others[row[:2]])))
+            lines[row[0]].append(Line.of(dict(zip(names, row, strict=True), others=others[row[:2]])))
         yield from (Overview(query, found, lines[query.name]) for query, found in queries)
 
 

@@ -23,7 +23,7 @@ from fragindex.readers.superposed import write_superposed
 from fragindex.search.measuring import geometry_of
 from fragindex.search.options import MIN_PLDDT, SearchOptions
 from fragindex.search.queries import gather
-from fragindex.store.ranking import Columns, ranked
+from fragindex.store.ranking import Columns, ranked, rows_in
 from fragindex.store.tables import check_destination, replacing, write_text
 
 Side = list[tuple[Chain, Item | None]]
@@ -113,8 +113,8 @@ def _side(value: object, stem: str, usable: Callable[[Chain], object]) -> Side:
 def _hits(query: Chain, target: Chain, ranges: Columns) -> list[Hit]:
     columns = ranked(ranges, {ranges["number"][0]: len(query)}, [(target.name, ranges["digest"][0], len(target))])
     hits = []
-    for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-        row = dict(zip(columns, values, strict=True)) | {"query": query.name, "tdescription": target.description}
+    for row in rows_in(columns):
+        row |= {"query": query.name, "tdescription": target.description}
         if len(query.ca) and len(target.ca):
             row |= geometry_of(query.ca, target.ca, path_of(row["cigar"], row["qstart"], row["tstart"]))
         hits.append(Hit.of(row))

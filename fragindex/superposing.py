@@ -21,6 +21,8 @@ from fragindex.store.folding import stored_targets
 from fragindex.store.run import Run
 from fragindex.store.tables import check_destination
 
+Places = list[tuple[Hit, Path]]  # hits on one target, and their files
+
 
 @dataclass(frozen=True)
 class Superposed:
@@ -54,9 +56,9 @@ def _items(path: str, members: set[str]) -> Iterator[tuple[str, Item | None]]:
     yield from ((member, None) for member in left)
 
 
-def _places(run: Run, threads: int, folder: Path, top: int) -> dict[str, list[tuple[Hit, Path]]]:
-    """For each target, its hits and their files."""
-    places, taken, unplaced = defaultdict(list), set(), 0
+def _places(run: Run, threads: int, folder: Path, top: int) -> dict[str, Places]:
+    places: dict[str, Places] = defaultdict(list)
+    taken, unplaced = set(), 0
     for overview in overviews(run, threads, len(run.found()), top):
         own = _file_name(overview.query.name)
         while own.lower() in taken:
@@ -81,7 +83,7 @@ def superpose_hits(run: Run, threads: int, folder: Path, top: int) -> list[Super
     check_request(folder, top)
     places, written = _places(run, threads, folder, top), []
     chains, files = stored_targets(run)
-    sources: dict[str, dict[str, list[tuple[Chain, list[tuple[Hit, Path]]]]]] = defaultdict(lambda: defaultdict(list))
+    sources: dict[str, dict[str, list[tuple[Chain, Places]]]] = defaultdict(lambda: defaultdict(list))
     for chain in chains:
         if hits := places.pop(chain.name, None):
             path, member = files[chain.name]

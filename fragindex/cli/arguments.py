@@ -23,11 +23,9 @@ def threads(parser: ArgumentParser) -> None:
 
 
 def output(parser: ArgumentParser, formats: tuple[str, ...], repeatable: bool = False) -> None:
-    about = f"write a file: .{', .'.join(formats)}"
-    more: dict[str, Any] = (
-        {"action": "append", "default": [], "help": f"{about}; may be repeated"} if repeatable else {}
-    )
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", **{"help": about} | more)
+    about = f"write a file: .{', .'.join(formats)}{'; may be repeated' if repeatable else ''}"
+    more: dict[str, Any] = {"action": "append", "default": []} if repeatable else {}
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=about, **more)
 
 
 def mode(parser: ArgumentParser) -> None:

@@ -78,8 +78,15 @@ def _superpose(results: "Results", folder: Path, top: int) -> None:
 
 
 def _deliver(results: "Results", options: Namespace) -> None:
-    if options.superposed:
-        _superpose(results, options.superposed, options.top)
+    from fragindex.store.database import explained
+
+    with explained(options.index):
+        if options.superposed:
+            _superpose(results, options.superposed, options.top)
+        _give_hits(results, options)
+
+
+def _give_hits(results: "Results", options: Namespace) -> None:
     for path in options.output:
         results.write(path, options.columns if format_of(path, HIT_FORMATS) in HIT_TABLES else None)
     if not options.output and sys.stdout.isatty():

@@ -4,6 +4,7 @@ import glob
 import re
 from contextlib import ExitStack
 
+from fragindex.errors import FragindexError
 from fragindex.store import database
 from fragindex.store.database import Connection, Relation, literal
 from fragindex.store.history import History, ResultsHeldError
@@ -45,7 +46,7 @@ def _work_out(cursor: Connection, snapshot: Snapshot, query: str, parameters: ob
     scripts = list(SCRIPTS) if _LISTS_NAMES.search(query) else _needed(query)
     _define(cursor, snapshot, scripts)
     try:
-        database.select(cursor, query, parameters).query("asked", "CREATE TEMP TABLE answer AS FROM asked")
+        database.select(cursor, query, parameters).create("memory.main.answer")
     except database.NoSuchTableError:  # again with every name, for DuckDB to suggest the nearest
         _define(cursor, snapshot, [script for script in SCRIPTS if script not in scripts])
         database.select(cursor, query, parameters)
@@ -53,19 +54,24 @@ def _work_out(cursor: Connection, snapshot: Snapshot, query: str, parameters: ob
 
 
 def answer(snapshot: Snapshot, query: str, parameters: object = None) -> Relation:
-    """The answer is worked out at once, so that no file stays locked while the relation lives."""
+    """The answer is worked out at once, so that no file stays locked while the relation lives.
+
+    It is kept in the snapshot's memory, so each question needs a snapshot of its own.
+    """
     cursor, held = snapshot.cursor(), None
     with ExitStack() as stack:
         try:
             stack.enter_context(History(snapshot).viewed(cursor))
         except ResultsHeldError as error:
             held = error
-        with database.explained("SQL"):
-            try:
+        try:
+            with database.explained("SQL"):
                 _work_out(cursor, snapshot, query, parameters)
-            except database.NoSuchTableError as error:
-                raise held or error from None
-    return cursor.sql("FROM answer")
+        except FragindexError as error:
+            if held and isinstance(error.__cause__, database.NoSuchTableError):
+                raise held from None
+            raise FragindexError(" ".join(str(error).partition("\nLINE ")[0].split())) from error
+    return cursor.sql("FROM memory.main.answer")
 
 
 def shell_script(snapshot: Snapshot) -> str:

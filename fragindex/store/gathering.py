@@ -7,7 +7,7 @@ import numpy as np
 
 from fragindex.store import database
 from fragindex.store.database import Connection
-from fragindex.store.ranking import Columns, ranked
+from fragindex.store.ranking import Columns, ranked, rows_in
 from fragindex.store.rows import Row
 
 
@@ -54,8 +54,7 @@ class Gathering:
 
     def rows(self, labels: dict[str, str]) -> Iterator[Row]:
         names = {row["number"]: row["query"] for row in self.queries}
-        for values in zip(*(column.tolist() for column in self.hits.values()), strict=True):
-            row = dict(zip(self.hits, values, strict=True))
+        for row in rows_in(self.hits):
             target = row["target"]
             yield row | {
                 "query": names[row["number"]],

@@ -1,6 +1,6 @@
 """From the ranges that a search found to the columns of `hits`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,11 @@ import numpy as np
 from fragindex.arrays import Flags, Integers
 
 Columns = dict[str, Any]
+
+
+def rows_in(columns: Columns) -> Iterator[dict[str, Any]]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return (dict(zip(columns, values, strict=True)) for values in rows)
 
 
 def _matches(digests: Integers, known: Integers) -> tuple[Integers, Integers]:

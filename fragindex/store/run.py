@@ -138,7 +138,7 @@ class Run:
         for some in batches(self.found(), lambda row: 10 + min(row["found"], most or row["found"]), BUFFERED):
             yield f"BETWEEN {some[0]['number']} AND {some[-1]['number']}"
 
-    def hits(self, columns: Sequence[str]) -> Iterator[list[Any]]:
+    def hits(self, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
         """In order. The columns are those of `hits`, `tlabel` and `tdescription`."""
         if (whole := self._whole) is None:
             for page in self.pages():

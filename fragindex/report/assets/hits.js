@@ -35,6 +35,13 @@ function add(parent, tag, attributes = {}, text = "") {
   return element;
 }
 
+function showSuperposition(target, hit) {
+  byId("viewer").hidden = false;
+  const problem = drawSuperposition(byId("viewer"), state.query, target, hit, byId("only-aligned").checked);
+  byId("viewer").hidden = byId("legend").hidden = Boolean(problem);
+  Object.assign(byId("no-viewer"), { hidden: !problem, textContent: problem });
+}
+
 function showHit(hit) {
   state.chosen = hit;
   for (const one of document.querySelectorAll("[data-hit]")) {
@@ -48,12 +55,10 @@ function showHit(hit) {
   byId("target-about").textContent = [hit.tlabel, about(hit), others].filter(Boolean).join(" · ");
   byId("scores").textContent = `E-value ${evalueText(hit.evalue)} · ${hit.bits} bits` + (hit.rmsd === null ? "" :
     ` · RMSD ${fixed(hit.rmsd, 1)} Å · lDDT ${fixed(hit.lddt, 2)}` +
-    ` · TM ${fixed(hit.qtmscore, 2)} by query, ${fixed(hit.ttmscore, 2)} by target`);
+    `\nTM-score ${fixed(hit.qtmscore, 2)} by query, ${fixed(hit.ttmscore, 2)} by target`);
   byId("alignment").textContent = alignmentText(state.query, target, hit);
-  byId("viewer").hidden = false;
-  const problem = drawSuperposition(byId("viewer"), state.query, target, hit, byId("only-aligned").checked);
-  byId("viewer").hidden = byId("legend").hidden = Boolean(problem);
-  Object.assign(byId("no-viewer"), { hidden: !problem, textContent: problem });
+  // After the next frame, so that the table and the arrow keys never wait for WebGL.
+  requestAnimationFrame(() => setTimeout(() => state.chosen === hit && showSuperposition(target, hit)));
 }
 
 function marks(hit) {
@@ -64,7 +69,7 @@ function marks(hit) {
 function drawAxis(map, x) {
   const { ids } = state.query, step = [5, 10, 20, 50, 100, 200, 500, 1000, 5000].find((n) => x(n) > 60) ?? 10000;
   add(map, "rect", { class: "axis", x: 0, y: 15, width: x(ids.length), height: 3 });
-  for (let n = 0; x(ids.length - n) > 30; n = n ? n + step : step - 1) {
+  for (let n = 0; x(ids.length - n) > 45; n = n ? n + step : step - 1) {
     add(map, "rect", { class: "axis", x: x(n), y: 2, width: 1, height: 14 });
     add(map, "text", { x: x(n) + 4, y: 11 }, ids[n]);
   }
