@@ -6,19 +6,22 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from fragindex.accuracy.options import MIN_MEMBERS, QUERIES, EvaluationOptions
 from fragindex.chain import Chain
 from fragindex.errors import FragindexError, InputError, UsageError
 from fragindex.models.loading import load_model, model_digest, model_faults, model_folder
 from fragindex.results import Results
 from fragindex.search.options import MIN_PLDDT, SearchOptions, check_plddt
-from fragindex.store.database import Relation
+from fragindex.store.database import Relation, explained
 from fragindex.store.layout import Layout
 from fragindex.store.snapshot import Snapshot
 from fragindex.work import Progress, silent, thread_count
 
 if TYPE_CHECKING:
+    from fragindex.accuracy.report import Evaluation
     from fragindex.indexing.update import Summary
     from fragindex.search.searcher import Searcher
+    from fragindex.store.evaluations import Figures
     from fragindex.store.inspection import Info
 
 PathName = str | os.PathLike[str]
@@ -33,7 +36,7 @@ class Index:
     """A folder of indexed chains. Nothing is read or made until a method needs it."""
 
     def __init__(self, path: PathName) -> None:
-        self.layout = Layout(Path(path).expanduser().absolute())
+        self.layout = Layout(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111  (Path raises for ~nobody)
         self._snapshot: Snapshot | None = None
         self._searchers: dict[tuple[str, str | None], Searcher] = {}
 
@@ -54,7 +57,8 @@ class Index:
         while True:
             snapshot = Snapshot(self.layout) if alone else self.snapshot()
             try:
-                return work(snapshot)
+                with explained(self.layout.folder):
+                    return work(snapshot)
             except (OSError, FragindexError) as error:
                 if snapshot.is_current or isinstance(error, InputError | UsageError):
                     raise
@@ -72,39 +76,28 @@ class Index:
         executor: Executor | None = None,
         progress: Progress = silent,
     ) -> "Summary":
-        """Add what is new in the sources, replace what has changed, and pass over the rest. Makes the index if need be."""
+        """Add what is new in the sources, replace what has changed, and pass over the rest. May make the index."""
         from fragindex.indexing.labelling import apply_labels, read_classifications
-        from fragindex.indexing.update import Update
-        from fragindex.readers.sources import walk
+        from fragindex.indexing.update import Update, check_request
         from fragindex.store.writer import writing
 
         paths, workers, classifications = _listed(sources), thread_count(threads), read_classifications(_listed(labels))
-        if not (paths or classifications):
-            raise UsageError("Give files or folders to index, or labels.")
-        walk(paths)  # refuses a source that does not exist
-        folder = model_folder(os.fspath(model or "context"))
-        with writing(
-            self.layout, folder if paths else None, check_plddt(MIN_PLDDT if min_plddt is None else min_plddt)
-        ) as writer:
+        cuts = Path(boundaries) if boundaries else None
+        check_request(paths, bool(classifications), cuts, prune or min_plddt is not None)
+        folder, threshold = model_folder(os.fspath(model or "context")), MIN_PLDDT if min_plddt is None else min_plddt
+        with writing(self.layout, folder if paths else None, check_plddt(threshold)) as writer:
             if model and model_digest(folder) != model_digest(self.layout.model):
                 raise InputError(f"{self.layout.folder}: an index has one model, and this has another than {model}.")
-            threshold = writer.before.facts["min_plddt"] if min_plddt is None else min_plddt
-            update = Update(writer, threshold, Path(boundaries) if boundaries else None, progress)
-            writer.remember(threshold)
-            update.read(paths, workers, progress is not silent, executor)
-            if prune:
-                update.prune(paths)
-            writer.commit(tidy=True)
-            if classifications:
-                update.summary.labelled = apply_labels(writer, self.snapshot(), classifications)
-            self._fill_cache(progress)
-        summary = update.summary
-        summary.total = len(self)
-        if paths and not (summary.chains or summary.pruned or (summary.unchanged and summary.total)):
-            cause = summary.reasons[0] if summary.reasons else f"{', '.join(paths[:3])}: no structure or sequence files"
-            raise InputError(
-                cause + (f" (and {summary.skipped - 1} more; see `skipped`)" if summary.skipped > 1 else "")
+            update = Update(
+                writer, writer.before.facts["min_plddt"] if min_plddt is None else min_plddt, cuts, progress
             )
+            summary = update.run(paths, prune, workers, executor)
+            if classifications:
+                summary.labelled = apply_labels(writer, self.snapshot(), classifications)
+            self._fill_cache(progress)
+            summary.total = len(self)
+        if paths:
+            summary.require_chains(paths)
         return summary
 
     def _fill_cache(self, progress: Progress) -> None:
@@ -119,7 +112,7 @@ class Index:
 
         wanted = set(_listed(names))
         with writing(self.layout) as writer:
-            rows = writer.before.rows("SELECT name FROM chains WHERE list_contains(?::TEXT[], name)", [list(wanted)])
+            rows = writer.before.rows("SELECT name FROM chains WHERE name IN (SELECT unnest(?::TEXT[]))", [[*wanted]])
             if missing := wanted - {row["name"] for row in rows}:
                 raise InputError(f"{min(missing)}: the index has no chain of that name. Nothing was removed.")
             if where is not None:
@@ -131,27 +124,21 @@ class Index:
         return len(wanted)
 
     def merge(self, others: PathName | Iterable[PathName]) -> int:
-        """Take in other indexes' chains and labels, without encoding them again. Returns how many chains there are."""
+        """Take in other indexes' chains and labels, without encoding them again. Returns how many chains it has."""
+        from fragindex.indexing.merging import common_model, merge
         from fragindex.store.writer import writing
 
         snapshots = [Index(other).snapshot() for other in _listed(others)]
         if not snapshots:
             raise UsageError("Give the indexes to take in.")
-        first = snapshots[0]
-        model = self.layout.model if self.layout.catalogue.exists() else first.layout.model
-        for other in snapshots:
-            if model_digest(other.layout.model) != model_digest(model):
-                raise InputError(f"{other.layout.folder}: this has another model. Index its sources instead.")
-        with writing(self.layout, model, first.facts["min_plddt"]) as writer:
-            for other in snapshots:
-                writer.absorb(other)
-                writer.commit(tidy=other is snapshots[-1])
+        with writing(self.layout, common_model(self.layout, snapshots), snapshots[0].facts["min_plddt"]) as writer:
+            merge(writer, snapshots)
             self._fill_cache(silent)
         return len(self)
 
     def chains(self, where: str | None = None) -> Iterator[Chain]:
         """The stored chains, or those that meet an SQL condition. They can be given as queries."""
-        snapshot = self.snapshot()
+        snapshot = self._reading(Snapshot.hold)
         return snapshot.chains(snapshot.names_where(where))
 
     def searcher(self, options: SearchOptions) -> "Searcher":
@@ -163,10 +150,12 @@ class Index:
             if not selection.sequences:
                 cause = "holds no chains" if options.condition is None else f"has no chain where {options.condition}"
                 raise InputError(f"{self.layout.folder}: the index {cause}.")
-            if options.condition is None and key in self._searchers:
-                return self._searchers[key]
+            if options.condition is None and (kept := self._searchers.get(key)) and kept.snapshot is snapshot:
+                return kept
             searcher = Searcher(snapshot, load_model(self.layout.model), selection, *key)
-            return searcher if options.condition is not None else self._searchers.setdefault(key, searcher)
+            if options.condition is None:
+                self._searchers[key] = searcher
+            return searcher
 
         return self._reading(opened)
 
@@ -186,24 +175,60 @@ class Index:
         threads: int | None = None,
         progress: Progress = silent,
     ) -> Results:
-        """Find the relatives of one query, or of a list or iterator of them. docs/python.md says what a query can be."""
+        """Find the relatives of a query, or of a list or iterator of them. docs/python.md says what a query can be."""
         if name is not None and (name.isdigit() or not name.strip()):
             raise UsageError(f"A run's name cannot be blank or a number, as {name!r} is.")
         threshold = self.snapshot().facts["min_plddt"] if min_plddt is None else min_plddt
         options, count = SearchOptions(mode, prefilter, evalue, max_hits, where, threshold), thread_count(threads)
         from fragindex.search.queries import gather
 
-        given = self._reading(lambda snapshot: gather(queries, snapshot))
+        lazy = isinstance(queries, Iterator)  # its names are looked up while the search runs
+        given = self._reading(lambda snapshot: gather(queries, snapshot.hold() if lazy else snapshot))
         from fragindex.search.batch import search_all
         from fragindex.store.history import History
 
-        run = search_all(self.searcher(options), given, options, count, progress)
-        results = Results(run, count)
-        if measure:
-            results.measure()
-        if store:
-            History(run.snapshot).record(run, name)
+        with explained(self.layout.folder):
+            run = search_all(self.searcher(options), given, options, count, progress)
+            results = Results(run, count)
+            if measure:
+                results.measure()
+            if store:
+                History(run.snapshot).record(run, name)
         return results
+
+    def evaluate(
+        self,
+        *,
+        queries: int = QUERIES,
+        min_members: int = MIN_MEMBERS,
+        mode: str = "combined",
+        store: bool = True,
+        threads: int | None = None,
+        progress: Progress = silent,
+    ) -> "Evaluation":
+        """How well each method finds relatives among the labelled chains. So many of them are searched for."""
+        options, count = EvaluationOptions(mode, queries, min_members), thread_count(threads)
+        if not (labelled := self.snapshot().count_labelled()):
+            raise InputError(
+                f"{self.layout.folder}: no chain has a label. Add them with `fragindex index INDEX --labels FILE`, "
+                "from a CATH, SCOPe or ECOD list or a table of names and labels."
+            )
+        from fragindex.accuracy.evaluation import Evaluator
+        from fragindex.accuracy.report import Evaluation
+
+        where = None if labelled == len(self) else "label IS NOT NULL"
+
+        def search(chains: list[Chain], evalue: float) -> Results:
+            return self.search(
+                chains, mode=mode, evalue=evalue, where=where, store=False, threads=count, progress=progress
+            )
+
+        def measured(snapshot: Snapshot) -> "Figures":
+            snapshot.hold()
+            return Evaluator(self.searcher(SearchOptions(mode, condition=where)), options, progress).run(search)
+
+        figures = self._reading(measured)
+        return Evaluation(figures, figures.record() if store else None)
 
     def results(self, run: int | str | None = None, *, threads: int | None = None) -> Results:
         """A recorded run, by number or by name; by default the latest."""

@@ -45,7 +45,8 @@ CREATE TABLE copies (
     relative TEXT NOT NULL,  -- the path within the source
     format TEXT NOT NULL,
     shape BIGINT NOT NULL,  -- a digest of the sequence and the C-alphas
-    kin BIGINT NOT NULL  -- a digest of the sequence, or `shape` if the sequence is a mere placeholder
+    kin BIGINT NOT NULL,  -- a digest of the sequence, or `shape` if the sequence is a mere placeholder
+    atoms INTEGER NOT NULL  -- N, CA and C: the copy with the most gets the name
 );
 
 CREATE TABLE segments (
@@ -78,7 +79,7 @@ CREATE TABLE superfamilies (
 );
 
 CREATE VIEW chains AS
-SELECT * EXCLUDE (own_name, relative, format, shape, kin) FROM copies WHERE name IS NOT NULL;
+SELECT * EXCLUDE (own_name, relative, format, shape, kin, atoms) FROM copies WHERE name IS NOT NULL;
 
 -- A label that was given for a chain's own name holds after a path is added to that name.
 CREATE VIEW labels AS

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fragindex.accuracy.lineage import FOLD, SUPERFAMILY, UNRELATED, Lineages
+from fragindex.accuracy.options import MIN_MEMBERS
 from fragindex.accuracy.roc import Roc
-from fragindex.accuracy.superfamilies import MIN_MEMBERS, Separation, large_superfamilies, separation
+from fragindex.accuracy.superfamilies import Separation, large_superfamilies, separation
 from fragindex.arrays import Floats, Integers
 
 

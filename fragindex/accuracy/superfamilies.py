@@ -7,8 +7,6 @@ import numpy as np
 
 from fragindex.arrays import Floats, Integers
 
-MIN_MEMBERS = 25
-
 
 @dataclass(frozen=True)
 class Separation:

@@ -2,12 +2,16 @@
 
 import time
 from argparse import Namespace
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import fragindex
 from fragindex.cli.arguments import command, threads
 from fragindex.cli.messages import counted, progress_bar, tell, tell_skipped
 from fragindex.errors import UsageError
+
+if TYPE_CHECKING:
+    from fragindex.indexing.update import Summary
 
 
 def add_commands(commands: Any) -> None:
@@ -39,15 +43,28 @@ def index(options: Namespace) -> None:
     with progress_bar() as progress:
         summary = fragindex.Index(options.index).add(sources, progress=progress, **passed)
     tell_skipped(summary.reasons, summary.skipped, "the table `skipped` lists them all.")
-    done = [f"Read {counted(summary.chains, 'chain')} from {counted(summary.files, 'file')}"] if sources else []
-    done += [f"passed over {counted(summary.unchanged, 'unchanged file')}"] if summary.unchanged else []
-    done += [f"dropped {counted(summary.pruned, 'file')}"] if summary.pruned else []
-    done += [f"skipped {summary.skipped:,}"] if summary.skipped else []
-    done += [f"labelled {counted(summary.labelled, 'chain')}"] if summary.labelled is not None else []
-    report = ", ".join(done)
+    done = ", ".join(_deeds(summary, bool(sources)))
     tell(
-        f"{report[0].upper()}{report[1:]} in {time.monotonic() - begun:.1f} s. The index holds {counted(summary.total, 'chain')}."
+        f"{done[0].upper()}{done[1:]} in {time.monotonic() - begun:.1f} s. "
+        f"The index holds {counted(summary.total, 'chain')}."
     )
+
+
+def _deeds(summary: "Summary", read: bool) -> Iterator[str]:
+    if read:
+        yield f"read {counted(summary.chains, 'chain')} from {counted(summary.files, 'file')}"
+    if summary.files and summary.cut is not None:
+        yield f"found boundaries for {counted(summary.cut, 'file')}"
+    if summary.moved:
+        yield f"followed {counted(summary.moved, 'moved file')}"
+    if summary.unchanged:
+        yield f"passed over {counted(summary.unchanged, 'unchanged file')}"
+    if summary.pruned:
+        yield f"dropped {counted(summary.pruned, 'file')}"
+    if summary.skipped:
+        yield f"skipped {summary.skipped:,}"
+    if summary.labelled is not None:
+        yield f"labelled {counted(summary.labelled, 'chain')}"
 
 
 def remove(options: Namespace) -> None:

@@ -1,31 +1,30 @@
 """Bring an index up to date with its sources."""
 
-import os
+import hashlib
 import re
-import shutil
-import signal
 import zlib
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 
-from fragindex.errors import FragindexError, InputError
-from fragindex.indexing.encoding import Job, encode_jobs, load_kernels
+from fragindex.errors import FragindexError, InputError, UsageError
+from fragindex.indexing.encoding import Job, encode_jobs
+from fragindex.indexing.moving import Moves, root_of
+from fragindex.indexing.workers import shared_out
 from fragindex.models.loading import load_model
 from fragindex.readers.archives import is_archive
 from fragindex.readers.boundaries import Boundaries, entry_id, read_boundaries
 from fragindex.readers.entries import read
-from fragindex.readers.items import Item, valid_unicode
+from fragindex.readers.items import Item
 from fragindex.readers.names import FASTA_SUFFIX, without_compression
 from fragindex.readers.sources import walk
 from fragindex.store.layout import checksum
 from fragindex.store.rows import Batch
 from fragindex.store.writer import Writer
-from fragindex.work import Progress, batches, in_order
+from fragindex.work import Progress, batches, silent
 
 BATCH_BYTES, FILE_BYTES = 2_000_000, 10_000  # a worker's share of files, and what each file counts for beside its size
 BATCH_SEQUENCE = 4000  # residues, as a language model is slow
@@ -39,6 +38,8 @@ class Summary:
     files: int = 0  # read
     unchanged: int = 0  # passed over
     pruned: int = 0
+    moved: int = 0  # known files that were found in a new place
+    cut: int | None = None  # files read that the boundaries list, if the index has any
     chains: int = 0  # read from those files
     skipped: int = 0
     reasons: list[str] = field(default_factory=list)  # for the first thousand skipped
@@ -52,6 +53,23 @@ class Summary:
         for row in batch.skipped[: LISTED - len(self.reasons)]:
             self.reasons.append(f"{row['source']}{', chain ' + row['chain'] if row['chain'] else ''}: {row['reason']}")
 
+    def require_chains(self, sources: Sequence[str]) -> None:
+        """Sources that gave nothing are an error."""
+        if not (self.chains or self.pruned or (self.unchanged and self.total)):
+            cause = self.reasons[0] if self.reasons else f"{', '.join(sources[:3])}: no structure or sequence files"
+            raise InputError(cause + (f" (and {self.skipped - 1} more; see `skipped`)" if self.skipped > 1 else ""))
+
+
+def check_request(sources: Sequence[str], labels: bool, boundaries: Path | None, reading_options: bool) -> None:
+    """Before an index is made or locked."""
+    if not sources and (boundaries or reading_options):
+        raise UsageError("--boundaries, --min-plddt and --prune apply to sources, so give those too.")
+    if not (sources or labels):
+        raise UsageError("Give files or folders to index, or labels.")
+    if boundaries and not boundaries.is_file():
+        raise InputError(f"{boundaries}: {'not a plain file' if boundaries.exists() else 'no such file'}.")
+    walk(sources)  # refuses one that does not exist
+
 
 class Update:
     def __init__(self, writer: Writer, min_plddt: float, boundaries: Path | None, progress: Progress) -> None:
@@ -61,18 +79,18 @@ class Update:
         self.unopened: set[str] = set()  # files and folders whose contents this update has not seen
         kept = writer.layout.boundaries
         self.boundaries: Boundaries = read_boundaries(boundaries or kept) if boundaries or kept.exists() else {}
-        if boundaries:  # later updates cut in the same way
-            shutil.copyfile(boundaries, writer.layout.drafts / kept.name).replace(kept)
+        if boundaries:
+            writer.keep_boundaries(boundaries)
         self.all_boundaries = checksum(kept) if self.boundaries else 0
+        self.summary.cut = 0 if self.boundaries else None
 
     def _domains(self, item: Item) -> Boundaries:
         return {key: self.boundaries[key]} if self.boundaries and (key := entry_id(item)) in self.boundaries else {}
 
     def _stamp(self, item: Item) -> str:
-        cuts = self.boundaries and (
-            self.all_boundaries if is_archive(item) else zlib.crc32(repr(self._domains(item)).encode())
-        )
-        return f"{item.size} {item.modified} {self.min_plddt:g} {cuts or 0}"
+        domains = self._domains(item)
+        cuts = self.all_boundaries if is_archive(item) else zlib.crc32(repr(domains).encode()) if domains else 0
+        return f"{item.size} {item.modified} {self.min_plddt:g} {cuts}"
 
     def _is_new(self, item: Item) -> bool:
         return item.problem is not None or self.known.get(item.location) != self._stamp(item)
@@ -86,17 +104,24 @@ class Update:
             self.unopened.add(source)
         return new
 
-    def _total(self, sources: Sequence[str | Path]) -> int | None:
+    def _total(self, sources: Sequence[str]) -> int | None:
         """Of files to read; unknown if an archive is among them."""
         new: list[bool] = []
-        for _ in walk(sources, lambda item: bool(self._is_new(item) and new.append(is_archive(item)))):
+
+        def note(item: Item) -> bool:
+            new.extend([is_archive(item)] if self._is_new(item) else [])
+            return False
+
+        for _ in walk(sources, note):
             pass
         return None if any(new) else len(new)
 
     def _jobs(self, items: Iterable[Item]) -> Iterator[Job]:
         """A file of sequences is shared out among the workers."""
-        for item in items:
+        for item in map(_told_apart, items):
             job, entry = Job(item, self._stamp(item), self._domains(item)), None
+            if job.boundaries:
+                self.summary.cut = (self.summary.cut or 0) + 1
             if item.problem:
                 self.unopened.add(item.location)
             if re.search(f"{FASTA_SUFFIX}$", without_compression(item.file_name), re.IGNORECASE):
@@ -115,12 +140,32 @@ class Update:
         for encoding in model.stored(False):
             model.prepare(encoding, self.progress)
 
-    def read(self, sources: Sequence[str | Path], workers: int, counted: bool, executor: Executor | None) -> None:
-        total = self._total(sources) if counted else None
+    def run(self, sources: Sequence[str], prune: bool, workers: int, executor: Executor | None) -> Summary:
+        self.writer.remember(self.min_plddt)
+        self._follow_moves(sources)
+        self._read(sources, workers, executor)
+        if prune:
+            self._prune(sources)
+        self.writer.commit(tidy=True)
+        return self.summary
+
+    def _follow_moves(self, sources: Sequence[str]) -> None:
+        """So that the files of a source that was moved are passed over, replaced and pruned as they would have been."""
+        if not self.known:
+            return
+        moves = Moves(self.writer.before, list(self.known), self.boundaries)
+        rows = [row for source in sources for row in moves.of(source)]
+        for row in rows:
+            self.known[row["target"]] = self.known.pop(row["source"])
+        self.writer.move(rows)
+        self.summary.moved = len(rows)
+
+    def _read(self, sources: Sequence[str], workers: int, executor: Executor | None) -> None:
+        total = None if self.progress is silent else self._total(sources)
         work = partial(encode_jobs, self.writer.layout.model, str(self.writer.before.facts["id"]), self.min_plddt)
         shares = batches(self._jobs(walk(sources, self._wanted)), lambda job: job.item.size + FILE_BYTES, BATCH_BYTES)
         try:
-            with closing(_shared_out(work, shares, workers, executor)) as done:
+            with closing(shared_out(work, shares, workers, executor)) as done:
                 for batch in done:
                     self.summary.count(batch)
                     self.writer.add(batch)
@@ -128,12 +173,12 @@ class Update:
         except BrokenExecutor as error:
             self.writer.commit_whole_files()
             raise FragindexError(
-                "A worker died, perhaps for lack of memory. The same command carries on from here; try fewer --threads."
+                "A worker died, perhaps for lack of memory. The same command carries on; try fewer --threads."
             ) from error
 
-    def prune(self, sources: Sequence[str | Path]) -> None:
+    def _prune(self, sources: Sequence[str]) -> None:
         """Drop what came from these sources and is no longer in them."""
-        roots = {valid_unicode(str(Path(os.path.abspath(source)))) for source in sources}  # noqa: PTH100
+        roots = set(map(root_of, sources))
         gone = []
         for source in self.known.keys() - self.seen:
             above = set(map(str, Path(source).parents))
@@ -143,29 +188,6 @@ class Update:
         self.summary.pruned = len(gone)
 
 
-@contextmanager
-def _workers(count: int) -> Iterator[Executor]:
-    """Processes, as gemmi holds the GIL. Unlike multiprocessing's, loky's do not run the user's script again."""
-    from loky import ProcessPoolExecutor
-
-    quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    executor = ProcessPoolExecutor(count, timeout=30, env={"OPENBLAS_NUM_THREADS": "1"}, **quiet)
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-def _shared_out(
-    work: "partial[Batch]", shares: Iterator[list[Job]], workers: int, executor: Executor | None
-) -> Generator[Batch, None, None]:
-    """The first share is done here: that compiles the kernels just once, and a small update needs no workers."""
-    first = list(islice(shares, 4))
-    if not executor and (workers == 1 or len(first) < 4):
-        yield from map(work, chain(first, shares))
-        return
-    with nullcontext(executor) if executor else _workers(workers) as pool:
-        for _ in range(workers):
-            pool.submit(load_kernels)
-        yield from map(work, first[:1])
-        yield from in_order(pool, work, chain(first[1:], shares), 4 * workers)
+def _told_apart(item: Item) -> Item:
+    """A pipe's path says nothing of its content, which must not replace what came through it before."""
+    return replace(item, member=hashlib.sha256(item.data).hexdigest()[:16]) if item.data and not item.member else item

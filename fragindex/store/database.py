@@ -1,10 +1,11 @@
 """Connections, the schema's scripts, and loading rows in bulk."""
 
 import os
+import re
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,16 @@ import duckdb
 import numpy as np
 
 from fragindex.errors import FragindexError
+from fragindex.store.layout import flush
 from fragindex.store.rows import Row
 
 Connection = duckdb.DuckDBPyConnection
 Relation = duckdb.DuckDBPyRelation
 DatabaseError = duckdb.Error
+NoSuchTableError = duckdb.CatalogException
 
-_PACKAGE = Path(__file__).parents[1]
-SCHEMA = (
-    _PACKAGE / "schema" if (_PACKAGE / "schema").is_dir() else _PACKAGE.parent / "schema"
-)  # a wheel's, a checkout's
+_IN_WHEEL, _IN_CHECKOUT = (folder / "schema" for folder in Path(__file__).parents[1:3])
+SCHEMA = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
 
 
 def connect(threads: int | None = None) -> Connection:
@@ -37,6 +38,13 @@ def connect(threads: int | None = None) -> Connection:
     connection = duckdb.connect(config=settings)
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+def check_path(folder: Path) -> None:
+    """DuckDB takes `?` for the start of a URL's query and `\\` for a separator, and needs UTF-8."""
+    if odd := re.search(r"[?\\\ud800-\udfff]", folder.resolve().as_posix()):
+        what = odd[0] if odd[0].isascii() else "bytes that are not UTF-8"
+        raise FragindexError(f"{folder}: the path of an index cannot hold {what}. Rename that folder.")
 
 
 def literal(text: str | Path) -> str:
@@ -62,8 +70,11 @@ def attached(connection: Connection, path: Path, name: str, writable: bool = Fal
     attach(connection, path, name, writable)
     try:
         yield
-    finally:
-        connection.execute(f"DETACH {name}")
+    except BaseException:
+        with suppress(duckdb.Error):  # which would hide the first error
+            connection.execute(f"DETACH {name}")
+        raise
+    connection.execute(f"DETACH {name}")
 
 
 def create(connection: Connection, path: Path, name: str, schema: str) -> None:
@@ -77,9 +88,9 @@ def publish(draft: Path, path: Path) -> None:
     """Rename a closed file into place, once it is wholly on the disk."""
     if draft.with_name(f"{draft.name}.wal").exists():
         raise FragindexError(f"{path}: could not be written. Is the disk full?")
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
+    flush(draft)
     draft.replace(path)
+    flush(path.parent)
 
 
 def columns_of(rows: Sequence[Row]) -> dict[str, Any]:
@@ -122,7 +133,18 @@ def explained(subject: str | Path) -> Iterator[None]:
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
-        raise FragindexError(f"{subject}: {error}") from error
+        raise FragindexError(f"{subject}: {_cause(error)}") from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _cause(error: duckdb.Error) -> str:
+    """One line, unless it points at a mistake in a query."""
+    if full := re.search("No space left on device|Disk quota exceeded|File too large", str(error)):
+        return f"could not be written ({full[0].lower()}). Make room, and run the same command again."
+    return str(error) if isinstance(error, duckdb.ProgrammingError) else str(error).partition("\n")[0]
 
 
 def select(connection: Connection, query: str, parameters: object = None) -> Relation:

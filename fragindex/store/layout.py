@@ -40,10 +40,6 @@ class Layout:
     def cache(self) -> Path:
         return self.folder / "cache"
 
-    @property
-    def writable(self) -> bool:
-        return os.access(self.folder, os.W_OK)
-
     def segment(self, name: str) -> Path:
         return self.segments / f"{name}.duckdb"
 
@@ -54,3 +50,18 @@ def checksum(path: Path) -> int:
         while block := file.read(2**20):
             total = zlib.crc32(block, total)
     return total
+
+
+def can_write(*paths: Path) -> bool:
+    """Those of them that exist. In a folder that a group shares, some may be another's."""
+    return all(os.access(path, os.W_OK) for path in paths if path.exists())
+
+
+def flush(path: Path) -> None:
+    """A file, or a folder's list of names, so that it outlasts a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fragindex.store import database
 from fragindex.store.rows import Row
 
-PREFERENCE = ("mmcif", "pdb")  # among copies; a sequence alone comes last
+PREFERENCE = ("mmcif", "pdb")  # among copies with as many backbone atoms; a sequence alone comes last
 
 
 class Claim(NamedTuple):
@@ -21,6 +21,7 @@ class Claim(NamedTuple):
     format: str
     sequence: str
     shape: int
+    atoms: int = 0
 
 
 def settle(name: str, claims: Sequence[Claim]) -> list[str | None]:
@@ -28,7 +29,7 @@ def settle(name: str, claims: Sequence[Claim]) -> list[str | None]:
     ranks = [PREFERENCE.index(c.format) if c.format in PREFERENCE else len(PREFERENCE) for c in claims]
     kept: dict[int, Claim] = {}
     seen: set[int | str] = set()
-    for n in sorted(range(len(claims)), key=lambda n: (ranks[n], claims[n])):
+    for n in sorted(range(len(claims)), key=lambda n: (-claims[n].atoms, ranks[n], claims[n])):
         claim = claims[n]
         if claim.shape not in seen and not (claim.format == "fasta" and claim.sequence in seen):
             kept[n] = claim
@@ -48,8 +49,8 @@ def settle_names(cursor: database.Connection, rivals: str, table: str, column: s
     rows = database.rows_of(cursor, f"FROM {rivals} ORDER BY own_name, place")
     settled: list[Row] = []
     for name, same in groupby(rows, lambda row: row["own_name"]):
-        places, claims = zip(*((row["place"], Claim(*(row[f] for f in Claim._fields))) for row in same), strict=True)
-        settled += ({"place": p, "name": n} for p, n in zip(places, settle(name, claims), strict=True))
+        claims = {row["place"]: Claim(**{f: row[f] for f in Claim._fields if f in row}) for row in same}
+        settled += ({"place": p, "name": n} for p, n in zip(claims, settle(name, list(claims.values())), strict=True))
     if settled:
         with database.registered(cursor, "settled", database.columns_of(settled)):
             cursor.execute(f"UPDATE {table} SET {column} = settled.name FROM settled WHERE {table}.rowid = place")

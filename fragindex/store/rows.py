@@ -102,11 +102,16 @@ def _digest(*pieces: bytes) -> int:
     return int.from_bytes(hashlib.sha256(b"|".join(pieces)).digest()[:8], "little", signed=True)
 
 
+def shape_of(chain: Chain, ca: bytes | None = None) -> int:
+    """What the copies of one chain share. `ca` saves packing its C-alphas again."""
+    return _digest(chain.sequence.encode(), pack_ca(chain) if ca is None else ca)
+
+
 def chain_rows(chain: Chain, letters: bytes, stc: Floats) -> tuple[Row, Row]:
     """For `copies` and for `backbones`. `letters` are those that may be aligned."""
     sequence, ca, arms = chain.sequence.encode(), pack_ca(chain), _pack_arms(chain.backbone)
     plddt = b"" if chain.plddt is None else _pack(np.rint(chain.plddt * 100).astype(np.int32))
-    digest, shape = _digest(sequence, ca, arms, plddt, letters), _digest(sequence, ca)
+    digest, shape = _digest(sequence, ca, arms, plddt, letters), shape_of(chain, ca)
     copy = {name: getattr(chain, name) for name in METADATA} | {
         "own_name": chain.name,
         "length": len(chain),
@@ -116,6 +121,7 @@ def chain_rows(chain: Chain, letters: bytes, stc: Floats) -> tuple[Row, Row]:
         "stc": stc,
         "digest": digest,
         "shape": shape,
+        "atoms": 0 if chain.backbone is None else int(np.isfinite(chain.backbone[..., 0]).sum()),
         "kin": _digest(sequence) if len(set(chain.sequence)) >= FEWEST_LETTERS else shape,
     }
     return copy, {

@@ -1,6 +1,5 @@
 """Writing a segment, and mapping its arrays for the kernels."""
 
-import os
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,6 +19,7 @@ from fragindex.store.layout import Layout, checksum
 from fragindex.store.rows import Row, unpack_ca
 
 FULL = 10_000_000  # residues
+REMEDY = "Restore it from a copy, or build the index again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +73,24 @@ class Draft:
         run(f"INSERT INTO {catalogue}.segments VALUES (?, ?, ?, ?, ?, NULL)", facts)
 
 
+def located(layout: Layout, segment: Segment) -> Path:
+    """Unless the snapshot is the current one, a writer may just have replaced it."""
+    if not (path := layout.segment(segment.segment)).exists():
+        raise FragindexError(f"{path}: this segment is missing. {REMEDY}")
+    return path
+
+
 @contextmanager
 def opened(layout: Layout, segment: Segment) -> Iterator[Connection]:
-    path = layout.segment(segment.segment)
-    path.stat()  # a writer may just have replaced it, which callers tell by FileNotFoundError
+    path = located(layout, segment)
     with database.explained(path), database.connect(1) as connection:
         database.attach(connection, path, "segment")
         yield connection.execute("USE segment")
 
 
 def verify(layout: Layout, segment: Segment) -> None:
-    if checksum(path := layout.segment(segment.segment)) != segment.checksum:
-        raise FragindexError(f"{path}: this segment is damaged. Restore it from a copy, or build the index again.")
+    if checksum(path := located(layout, segment)) != segment.checksum:
+        raise FragindexError(f"{path}: this segment is damaged. {REMEDY}")
 
 
 def _write_arrays(layout: Layout, segment: Segment, encoding: str, folder: Path) -> None:
@@ -101,9 +107,6 @@ def _write_arrays(layout: Layout, segment: Segment, encoding: str, folder: Path)
             for name in columns:
                 files[name].write(row[name])
         files["rows"].write(np.array(facts, np.int64).T.tobytes())
-        for file in files.values():
-            file.flush()
-            os.fsync(file.fileno())
 
 
 @dataclass(frozen=True, eq=False)

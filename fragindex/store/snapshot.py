@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,10 +17,14 @@ from fragindex.store import database
 from fragindex.store.database import Connection
 from fragindex.store.layout import FORMAT, Layout
 from fragindex.store.rows import METADATA, Row, chain_of
-from fragindex.store.segments import Segment, Shard, map_shard, opened
+from fragindex.store.segments import Segment, Shard, located, map_shard, opened
 from fragindex.store.tables import check_destination
 
 CHAINS_A_FETCH = 2000
+_ATTACHING = Lock()
+_INPUTS = """SELECT DISTINCT path FROM files
+WHERE (ends_with(path, ?) OR ends_with(path, ?))
+    AND source IN (SELECT source FROM copies UNION ALL SELECT source FROM skipped)"""
 
 
 @dataclass(frozen=True)
@@ -54,22 +60,33 @@ def _identity(layout: Layout) -> tuple[int, int]:
     return status.st_ino, status.st_mtime_ns
 
 
+def _alias(segment: Segment) -> str:
+    return database.identifier(f"segment_{segment.segment}")
+
+
 class Snapshot:
     def __init__(self, layout: Layout) -> None:
         self.layout, self._identity = layout, _identity(layout)
         self._connection = database.connect()
         self._shards: dict[tuple[str, str], Shard] = {}
+        self._held: set[str] = set()
+        database.check_path(layout.folder)
         with database.explained(layout.catalogue):
             database.attach(self._connection, layout.catalogue, "catalogue")
-            self.facts: Row = next(self.rows("FROM facts"))
-            if self.facts["format"] > FORMAT:
-                raise FragindexError(
-                    f"{layout.folder}: this index has format {self.facts['format']}, and this version of fragindex "
-                    f"reads up to format {FORMAT}. Upgrade fragindex."
-                )
-            self.segments = [
-                Segment(**row | {"crowds": np.frombuffer(row["crowds"], "<i4")}) for row in self.rows("FROM segments")
-            ]
+            try:
+                with self.cursor() as cursor:
+                    self.facts: Row = next(database.rows_of(cursor, "FROM facts"))
+                format = self.facts["format"]
+            except (database.NoSuchTableError, KeyError, StopIteration):
+                raise FragindexError(f"{layout.folder}: not a fragindex index; another program made this.") from None
+        if format > FORMAT:
+            raise FragindexError(
+                f"{layout.folder}: this index has format {format}, and this version of fragindex "
+                f"reads up to format {FORMAT}. Upgrade fragindex."
+            )
+        self.segments = [
+            Segment(crowds=np.frombuffer(row.pop("crowds"), "<i4"), **row) for row in self.rows("FROM segments")
+        ]
 
     @property
     def is_current(self) -> bool:
@@ -80,12 +97,24 @@ class Snapshot:
         return self._connection.cursor().execute("USE catalogue; SET enable_progress_bar = false")
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
-        with self.cursor() as cursor:
+        with database.explained(self.layout.catalogue), self.cursor() as cursor:
             yield from database.rows_of(cursor, query, parameters)
 
     def stamps(self) -> dict[str, str | None]:
         with self.cursor() as cursor:
             return dict(cursor.execute("SELECT source, stamp FROM files").fetchall())
+
+    def count_labelled(self) -> int:
+        return next(self.rows("SELECT count(*) AS labelled FROM labels"))["labelled"]
+
+    def holders(self, shapes: list[int], member: str) -> set[str]:
+        """The sources of chains with these shapes, if they have this name within an archive."""
+        query = """SELECT source FROM copies JOIN files USING (source)
+        WHERE shape IN (SELECT unnest(?::BIGINT[])) AND member = ?"""
+        return {row["source"] for row in self.rows(query, [shapes, member])}
+
+    def files_under(self, root: str) -> Iterator[Row]:
+        return self.rows("FROM files WHERE path = $1 OR starts_with(path, $1 || '/')", [root])
 
     def names_where(self, condition: str | None) -> str:
         """A user's condition on `chains` and its `label`, checked, as a condition on `name` alone."""
@@ -133,15 +162,35 @@ class Snapshot:
         )
         segments = {segment.segment: segment for segment in self.segments}
         for name, rows in groupby(listed, lambda row: row["segment"]):
-            with opened(self.layout, segments[name]) as connection:
-                while batch := list(islice(rows, CHAINS_A_FETCH)):
-                    wanted = ", ".join(str(row["row"]) for row in batch)
-                    found = database.rows_of(connection, f"SELECT rowid, * FROM backbones WHERE rowid IN ({wanted})")
-                    bulk = {row["rowid"]: row for row in found}
-                    yield from (chain_of(row["name"], row | bulk[row["row"]]) for row in batch)
+            while batch := list(islice(rows, CHAINS_A_FETCH)):
+                bulk = self._backbones(segments[name], [row["row"] for row in batch])
+                yield from (chain_of(row["name"], row | bulk[row["row"]]) for row in batch)
+
+    @cached_property
+    def _bulk(self) -> Connection:
+        return database.connect(1).execute("SET memory_limit = '128MB'")
+
+    def _hold(self, segment: Segment) -> None:
+        if segment.segment not in self._held:
+            with _ATTACHING, database.explained(path := located(self.layout, segment)):
+                if segment.segment not in self._held:
+                    database.attach(self._bulk, path, _alias(segment))
+                    self._held.add(segment.segment)
+
+    def hold(self) -> Self:
+        """Opens every segment, so that `chains` goes on working after a writer deletes one."""
+        for segment in self.segments:
+            self._hold(segment)
+        return self
+
+    def _backbones(self, segment: Segment, rows: list[int]) -> dict[int, Row]:
+        self._hold(segment)
+        query = f"SELECT rowid, * FROM {_alias(segment)}.backbones WHERE rowid IN ({', '.join(map(str, rows))})"
+        with database.explained(self.layout.segment(segment.segment)), self._bulk.cursor() as cursor:
+            return {row["rowid"]: row for row in database.rows_of(cursor, query)}
 
     def named(self, names: Sequence[str]) -> dict[str, Chain]:
-        return {chain.name: chain for chain in self.chains("list_contains(?::TEXT[], name)", [list(names)])}
+        return {chain.name: chain for chain in self.chains("name IN (SELECT unnest(?::TEXT[]))", [list(names)])}
 
     def nearest_name(self, text: str) -> str | None:
         likeness = "jaro_winkler_similarity(lower(name), lower($1))"
@@ -151,5 +200,5 @@ class Snapshot:
 
     def refuse_to_overwrite(self, path: Path) -> None:
         if path.exists():
-            alike = self.rows("SELECT path FROM files WHERE ends_with(path, ?) AND stamp IS NOT NULL", [path.name])
-            check_destination(path, [*(row["path"] for row in alike), *self.layout.model.iterdir()])
+            inputs = self.rows(_INPUTS, [path.name, path.resolve().name])
+            check_destination(path, [*(row["path"] for row in inputs), *self.layout.model.iterdir()])

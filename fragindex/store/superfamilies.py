@@ -5,13 +5,11 @@ from dataclasses import asdict
 import numpy as np
 
 from fragindex.accuracy.lineage import Lineages, lineage
+from fragindex.accuracy.options import COMPARED, MIN_MEMBERS
 from fragindex.accuracy.profiles import fair_shares, profile_superfamilies
-from fragindex.accuracy.superfamilies import MIN_MEMBERS
 from fragindex.store import database
 from fragindex.store.database import Connection
 from fragindex.store.rows import Row
-
-COMPARED = 30_000  # chains, which takes a few seconds
 
 
 def rate_superfamilies(cursor: Connection) -> None:

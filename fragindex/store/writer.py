@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from fragindex.errors import FragindexError
 from fragindex.models.loading import model_files
 from fragindex.store import database, segments
-from fragindex.store.layout import FORMAT, Layout
+from fragindex.store.layout import FORMAT, Layout, can_write, flush
 from fragindex.store.naming import settle_names
 from fragindex.store.rows import Batch, Row
 from fragindex.store.segments import Draft
@@ -79,6 +79,10 @@ class Writer:
     def forget(self, sources: Iterable[str]) -> None:
         self._stage("gone", [{"source": source} for source in sources])
 
+    def move(self, rows: list[Row]) -> None:
+        """Files that now lie elsewhere, as rows of `moved`."""
+        self._stage("moved", rows)
+
     def remove(self, names: Iterable[str]) -> None:
         self._stage("dropped", [{"name": name} for name in names])
 
@@ -87,9 +91,12 @@ class Writer:
         self._stage("label_names", [{"label": label, "description": text} for label, text in descriptions.items()])
 
     def remember(self, min_plddt: float) -> None:
-        self._stage(
-            "facts", [self.before.facts | {"min_plddt": min_plddt}] * (min_plddt != self.before.facts["min_plddt"])
-        )
+        if min_plddt != self.before.facts["min_plddt"]:
+            self._stage("facts", [self.before.facts | {"min_plddt": min_plddt}])
+
+    def keep_boundaries(self, path: Path) -> None:
+        """So that later updates cut in the same way."""
+        database.publish(shutil.copyfile(path, self.layout.drafts / "boundaries"), self.layout.boundaries)
 
     def absorb(self, other: Snapshot) -> None:
         """Take in everything that another index with the same model holds."""
@@ -126,16 +133,12 @@ class Writer:
             self._finish_drafts()
             if tidy:
                 self._compact(cursor)
-            crowds, sequences = count_crowds(cursor)
-            for segment, counts in crowds.items():
-                cursor.execute("UPDATE segments SET crowds = ? WHERE segment = ?", [counts.tobytes(), segment])
-            cursor.execute("UPDATE facts SET sequences = ?, chains = (SELECT count(*) FROM chains)", [sequences])
+            listed = _recount(cursor)
         self.connection.execute("CHECKPOINT catalogue; DETACH catalogue")
         database.publish(draft, self.layout.catalogue)
-        for (table,) in self.connection.execute("SHOW TABLES").fetchall():
-            if table not in ("chains", "labels"):
-                self.connection.execute(f"DELETE FROM {table}")
-        _sweep(self.layout, crowds)
+        for (table,) in self.connection.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+            self.connection.execute(f"DELETE FROM {table}")
+        _sweep(self.layout, listed)
         self._dirty, self._committed = False, time.monotonic()
 
     def _finish_drafts(self) -> None:
@@ -144,14 +147,7 @@ class Writer:
         self._drafts, self._full = {}, []
 
     def _compact(self, cursor: database.Connection) -> None:
-        listed = list(
-            database.rows_of(
-                cursor,
-                """SELECT segment, has_structure, rows, residues, count(used.digest) AS in_use
-                FROM segments JOIN places USING (segment) LEFT JOIN (SELECT DISTINCT digest FROM copies) AS used USING (digest)
-                GROUP BY ALL ORDER BY residues""",
-            )
-        )
+        listed = list(database.rows_of(cursor, "FROM segment_use ORDER BY residues, segment"))
         small = [s for s in listed if s["residues"] < segments.FULL / 2]
         stale = [s for s in listed if s["in_use"] < 0.75 * s["rows"] or (len(small) > SMALL_SEGMENTS and s in small)]
         for segment in stale:
@@ -162,6 +158,15 @@ class Writer:
             for table in ("places", "segments"):
                 cursor.execute(f"DELETE FROM {table} WHERE segment = ?", [name])
         self._finish_drafts()
+
+
+def _recount(cursor: database.Connection) -> list[str]:
+    """Brings the catalogue's counts up to date, and returns its segments."""
+    crowds, sequences = count_crowds(cursor)
+    for segment, counts in crowds.items():
+        cursor.execute("UPDATE segments SET crowds = ? WHERE segment = ?", [counts.tobytes(), segment])
+    cursor.execute("UPDATE facts SET sequences = ?, chains = (SELECT count(*) FROM chains)", [sequences])
+    return list(crowds)
 
 
 def _sweep(layout: Layout, listed: Iterable[str]) -> None:
@@ -179,23 +184,31 @@ def _create(layout: Layout, model: Path, min_plddt: float) -> None:
     shutil.rmtree(layout.model, ignore_errors=True)
     layout.model.mkdir()
     for path in model_files(model):
-        shutil.copyfile(path, layout.model / path.name)
+        flush(shutil.copyfile(path, layout.model / path.name))
     with database.connect() as connection:
         database.create(connection, layout.drafts / "index.duckdb", "catalogue", "catalogue")
         connection.execute("INSERT INTO catalogue.facts VALUES (?, uuid(), ?, 0, 0)", [FORMAT, min_plddt])
     database.publish(layout.drafts / "index.duckdb", layout.catalogue)
 
 
-@contextmanager
-def writing(layout: Layout, model: Path | None = None, min_plddt: float = 0.0) -> Iterator[Writer]:
-    """The index's one writer. With a model, an index that does not exist is made. What is not committed is lost."""
-    folder = layout.folder
-    if model is None or layout.catalogue.exists():
-        Snapshot(layout)  # refuses what is no index, before anything is written there
+def _check_writable(layout: Layout, may_create: bool) -> None:
+    """Refuses what is no index, before anything is written there."""
+    database.check_path(folder := layout.folder)
+    if not may_create or layout.catalogue.exists():
+        Snapshot(layout)
     elif folder.is_file() or (folder.exists() and not layout.lock.exists() and any(folder.iterdir())):
         raise FragindexError(f"{folder}: this exists and is not an index. The index comes first, then the sources.")
     elif any(layout.segments.glob("*.duckdb")):
         raise FragindexError(f"{layout.catalogue}: this is missing. Restore it, or build the index in a new folder.")
+    if not can_write(folder, layout.segments, layout.lock):
+        raise FragindexError(f"{folder}: this index is read-only. To change it, make a copy of your own.")
+
+
+@contextmanager
+def writing(layout: Layout, model: Path | None = None, min_plddt: float = 0.0) -> Iterator[Writer]:
+    """The index's one writer. With a model, an index that does not exist is made. What is not committed is lost."""
+    _check_writable(layout, model is not None)
+    folder = layout.folder
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(layout.lock, timeout=0)
     try:
@@ -210,6 +223,7 @@ def writing(layout: Layout, model: Path | None = None, min_plddt: float = 0.0) -
             if model and not layout.catalogue.exists():
                 _create(layout, model, min_plddt)
             writer = Writer(layout, Snapshot(layout))
+            _sweep(layout, (segment.segment for segment in writer.before.segments))  # after a writer that was killed
             with writer.connection:
                 yield writer
     finally:
