@@ -12,7 +12,7 @@ LDDT_RADIUS = 15.0  # Å
 @inlined
 def _tm_score(ours: Floats, theirs: Floats, length: int) -> tuple[float, Floats]:
     reach, count = tm_reach(length), ours.shape[1]
-    best, motion = superpose(ours, theirs, reach, 4, 6)
+    best, motion = superpose(ours, theirs, reach, 4, 6, 1.0)
     for first in range(count - 3 if reach < 2 else 0):  # with so short a reach, the best fit may hold only a few pairs
         total, other = climb(ours, theirs, reach, first, first + 4, 8)
         if total > best:

@@ -48,7 +48,7 @@ class Query(NamedTuple):
 def _place(query_ca: Floats, ca: Floats, path: Integers) -> tuple[Floats, bool]:
     """The target's C-alphas on the query's, moved as one rigid body or, across a hinge, as two."""
     ours, theirs = paired_points(query_ca, path, 0), paired_points(ca, path, 1)
-    motion = superpose(ours, theirs, REACH, 1, 2)[1]
+    motion = superpose(ours, theirs, REACH, 1, 2, 0.6)[1]
     moved, first = move(ca, motion), squared_distances(ours, theirs, motion)
     stray, count = np.empty_like(path), 0
     for k in range(len(path)):
@@ -57,7 +57,7 @@ def _place(query_ca: Floats, ca: Floats, path: Integers) -> tuple[Floats, bool]:
     if count < 1.3 * SMALLEST_BODY:
         return moved, False
     stray = stray[:count]
-    held, motion = superpose(paired_points(query_ca, stray, 0), paired_points(ca, stray, 1), REACH, 1, 2)
+    held, motion = superpose(paired_points(query_ca, stray, 0), paired_points(ca, stray, 1), REACH, 0, 3, 0.6)
     if held < max(SMALLEST_BODY, 0.45 * count):
         return moved, False
     second, other, start = squared_distances(ours, theirs, motion), move(ca, motion), 0

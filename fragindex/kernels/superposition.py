@@ -46,6 +46,8 @@ def _rotation(h: Floats, motion: Floats) -> None:
     for turn in range(16):
         old, new = turn % 2, 1 - turn % 2
         scale = 1 / (work[old, 0, 0] + work[old, 1, 1] + work[old, 2, 2] + work[old, 3, 3]) ** 2
+        if turn and not old and scale < 1 + 1e-7:  # the trace is back to one only if a single vector is left
+            break
         for a in range(4):
             for b in range(4):
                 total = 0.0
@@ -136,13 +138,18 @@ def climb(query: Floats, target: Floats, reach: float, first: int, end: int, rou
 
 
 @kernel
-def superpose(query: Floats, target: Floats, reach: float, depth: int, rounds: int) -> tuple[float, Floats]:
-    """The best `climb` from all pairs, from half-overlapping halves of them, quarters, and so on to `depth`."""
+def superpose(
+    query: Floats, target: Floats, reach: float, depth: int, rounds: int, settled: float = 1.0
+) -> tuple[float, Floats]:
+    """The best `climb` from all pairs, from half-overlapping halves of them, quarters, and so on to `depth`.
+
+    It looks no further once the mean closeness is above `settled`.
+    """
     count = query.shape[1]
     best, motion = climb(query, target, reach, 0, count, rounds)
     for level in range(1, depth + 1):
         size = count >> level
-        if size < 3:
+        if size < 3 or best > settled * count:
             break
         for piece in range(2 ** (level + 1) - 1):
             first = piece * (count - size) // (2 ** (level + 1) - 2)

@@ -1,6 +1,7 @@
 """From a pair's evidence to its significance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fragindex.kernels.evidence import PARTS, SIZES
 SURE, BLEND, NATS_A_STEP = 16.0, 5.0, 0.6
 QUERY_LENGTHS = np.log([8, 16, 32, 64, 128, 256, 512, 1024])
 LONG_TARGET = np.log(250)
+BACKGROUND = slice(-10, -2)  # of the decoys, from worst to best
 
 
 def circumstances(evidence: Floats) -> Floats:
@@ -34,6 +36,8 @@ class Judge:
     out_bias: Floats
     tail: Floats  # rising verdicts, and minus the logarithm of the share of unrelated pairs that reach each
     stretch: Floats  # the logarithm of the factor by which each of the circumstances changes that
+    leaning: float = 0.0  # how much of a query's background is taken off its verdicts
+    usual: float = 0.0  # the mean background
 
     def _known(self, evidence: Floats) -> Floats:
         return np.minimum(np.maximum(evidence, self.limits[0]), self.limits[1])
@@ -42,6 +46,16 @@ class Judge:
         known = self._known(evidence)
         hidden = linear(known, self.hidden, self.hidden_bias, True)
         return linear(np.concatenate((known, hidden), axis=1), self.out, self.out_bias, False)
+
+    def background(self, decoys: Floats) -> float:
+        """How well a query does against other folds, from its evidence on decoys. The best may be its relatives."""
+        return float(np.sort(self.verdicts(decoys)[:, 0])[BACKGROUND].mean())
+
+    def against(self, decoys: Floats) -> Self:
+        """The judge for the query that has this evidence on decoys."""
+        bias = self.out_bias.copy()
+        bias[0] -= self.leaning * (self.background(decoys) - self.usual)
+        return replace(self, out_bias=bias)
 
     def weigh(self, evidence: Floats) -> tuple[Floats, Floats]:
         """Nats, or minus the logarithm of the chance that an unrelated pair does as well; and the log odds."""

@@ -21,6 +21,7 @@ from fragindex.work import Progress
 
 PLDDT_WINDOW = 15  # residues over which confidence is averaged, so that a short loop stays with its domain
 MASKED_SCORE = -2000
+DECOY_STEP = 0.1  # Å
 
 
 def masking(substitutions: Integers) -> Integers:
@@ -105,11 +106,18 @@ class Model(ABC):
         if scoring.name not in self._judges:
             arrays = read_arrays(self.folder / f"judges-{scoring.name}.npz")
             first, last = (
-                Judge(**{name: arrays[f"{stage}.{name}"] for name in Judge.__annotations__})
-                for stage in ("first", "last")
+                Judge(**{name.removeprefix(stage): values for name, values in arrays.items() if name.startswith(stage)})
+                for stage in ("first.", "last.")
             )
             self._judges[scoring.name] = first, last
         return self._judges[scoring.name]
+
+    @cached_property
+    def decoys(self) -> Encoded:
+        """A domain of each of many folds. Only a model whose judges lean on the background has them."""
+        arrays = read_arrays(self.folder / "decoys.npz")
+        ca = (arrays.pop("steps").cumsum(0) * DECOY_STEP).astype(np.float32, order="C")
+        return Encoded(coding=int(arrays.pop("coding")), ca=ca, **arrays)
 
     def assemble(
         self,

@@ -14,7 +14,7 @@ from fragindex.kernels import refinement
 from fragindex.models.model import Model
 from fragindex.search.options import SearchOptions
 from fragindex.search.prefilter import Prefilter
-from fragindex.search.stages import Ranges, Stages, prepare
+from fragindex.search.stages import Ranges, Stages, judges_for, prepare
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.rows import Row, query_row
 from fragindex.store.snapshot import Selection, Snapshot
@@ -115,7 +115,7 @@ class Searcher:
             rows.append(asked.row | query_row(asked.number, asked.chain, stc))
             for stages in kinds:
                 query = prepare(encoded[asked.number, stages.scoring.query_encoding], stages.scoring)
-                judges = self.model.judges(stages.scoring)
+                judges = judges_for(query, self.model, stages.scoring)
                 for ranges, nats, odds in replace(stages, threads=threads).search(
                     query, stc, judges, sequences, options.evalue
                 ):

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
-from fragindex.encoded import Encoded
+from fragindex.encoded import PROFILE, Encoded
 from fragindex.kernels.contacts import contacts
 from fragindex.kernels.evidence import WIDTH, first_evidence
 from fragindex.kernels.refinement import CHAIN, PAIRS, SCORE, Query, refine
+
 from fragindex.kernels.striped import best_scores, stripe
 from fragindex.models.judge import Judge
-from fragindex.models.model import Scoring, masking
+from fragindex.models.model import Model, Scoring, masking
 from fragindex.readers.matrices import blosum62
 from fragindex.search.prefilter import Prefilter
 from fragindex.search.targets import Mapper, Targets
@@ -21,7 +22,8 @@ from fragindex.store.segments import Shard
 
 KEYS = 800  # nearest a query of one part, among 10,000 distinct sequences
 STILL_FINDING = 0.02  # the share of significant hits among the last candidates at which the prefilter widens
-REFINED = 60  # false candidates a query, on average, at the default cut-off or below
+REFINED = 50  # false candidates a query, on average, at the default cut-off or below
+DECOYS_ALIGNED, DECOYS_REFINED = 128, 14
 FURTHER_RANGE = 7.0  # nats; a weaker range in a chain that is hit already is noise, however small the index
 BLAST_SLOPE, BLAST_FACTOR = 0.267, 0.041  # Karlin and Altschul's lambda and K for BLOSUM62 with gaps of 11 + n
 
@@ -41,6 +43,35 @@ def prepare(encoded: Encoded, scoring: Scoring) -> Query:
         encoded.codes, encoded.letters, encoded.ca, scoring.centre, table, scoring.opening, scoring.extension
     )
     return Query(striped, encoded, contacts(encoded.ca[: None if pull else 0]), table, pull, scoring.toll)
+
+
+def on_decoys(query: Query, decoys: Encoded) -> tuple[Integers, Floats]:
+    """The decoys whose profiles are nearest, and the first evidence on them."""
+    cosines = (decoys.keys[:, :PROFILE].astype(np.float32) @ query.encoded.keys[:, :PROFILE].T.astype(np.float32)).max(
+        1
+    )
+    chains = np.argsort(-np.maximum.reduceat(cosines, decoys.part_starts[:-1]), kind="stable")[:DECOYS_ALIGNED]
+    return chains, first_evidence(best_scores(query.striped, decoys, chains), query.encoded, decoys, chains)
+
+
+def on_best_decoys(query: Query, decoys: Encoded, chains: Integers, evidence: Floats, first: Judge) -> Floats:
+    best = np.argsort(-first.verdicts(evidence)[:, 0], kind="stable")[:DECOYS_REFINED]
+    return refined_evidence(query, decoys, chains[best], evidence[best])
+
+
+def refined_evidence(query: Query, targets: Encoded, chains: Integers, first: Floats) -> Floats:
+    """A chain in which no range is found keeps its first evidence."""
+    table, evidence, _ = refine(query, targets, chains, np.empty((0, SCORE), np.int64), 0)
+    return np.where(table[:, PAIRS, None] > 0, evidence, first)
+
+
+def judges_for(query: Query, model: Model, scoring: Scoring) -> tuple[Judge, Judge]:
+    """Set against this query's own background: a helical bundle resembles many folds, and some folds resemble none."""
+    first, last = model.judges(scoring)
+    if not last.leaning:
+        return first, last
+    chains, evidence = on_decoys(query, model.decoys)
+    return first.against(evidence), last.against(on_best_decoys(query, model.decoys, chains, evidence, first))
 
 
 @dataclass(frozen=True)

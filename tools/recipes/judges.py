@@ -13,13 +13,12 @@ from fragindex.accuracy.lineage import FOLD, KINDRED, SUPERFAMILY, UNRELATED
 from fragindex.arrays import Floats, Integers
 from fragindex.encoded import PROFILE, Encoded, end_to_end
 from fragindex.kernels.codes import packed
-from fragindex.kernels.evidence import WIDTH, first_evidence
-from fragindex.kernels.refinement import PAIRS, SCORE, refine
+from fragindex.kernels.evidence import FIT, SIZES, WIDTH, first_evidence
 from fragindex.kernels.striped import best_scores
 from fragindex.models.judge import Judge
 from fragindex.models.loading import load_model
 from fragindex.models.model import Model, Scoring
-from fragindex.search.stages import prepare
+from fragindex.search.stages import on_best_decoys, on_decoys, prepare, refined_evidence
 from fragindex.training.calibration import fit_stretch, fit_tail
 from tools.domains import held_labels, read_domains
 from tools.recipes.trials import Chains, Trial, trials
@@ -27,7 +26,8 @@ from tools.recipes.trials import Chains, Trial, trials
 # Of each query's targets, so many of the likeliest are taken, and so many of the others stand for them all.
 ALIGNED, REFINED = (500, 200), (150, 40)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
-HIDDEN, STEPS = 32, 2500
+HIDDEN, STEPS = 32, 900
+LEANING = 0.8  # less than all of the background, as so few decoys measure it roughly
 SCORINGS = {
     "combined": ("combined", True, True),
     "structure": ("structure", True, True),
@@ -44,6 +44,7 @@ class Sample:
     relations: Integers
     weights: Floats  # how many pairs each stands for
     relatives: Integers  # how many targets of that relation the query has in all
+    decoys: Floats  # each query's evidence on them
 
 
 def _taken(
@@ -59,7 +60,7 @@ def _taken(
 
 class Searches:
     def __init__(self, model: Model, scoring: Scoring, made: list[Trial]) -> None:
-        self.scoring, self.trials, self.rng = scoring, made, np.random.default_rng(0)
+        self.scoring, self.decoys, self.rng = scoring, model.decoys, np.random.default_rng(0)
 
         def encoded(chains: Chains, encoding: str) -> list[Encoded]:
             return model.encode(chains.chains, [model.letters(chain, 0) for chain in chains.chains], encoding)
@@ -82,27 +83,25 @@ class Searches:
             cosines = (keys[id(targets)] @ query.keys[:, :PROFILE].T.astype(np.float32)).max(1)
             weights = np.where(trial.held[trial.targets.members].any(1), HELD_WEIGHT, 1.0)
             chains, weights = _taken(np.maximum.reduceat(cosines, targets.part_starts[:-1]), weights, ALIGNED, self.rng)
-            scores, relations = (
-                best_scores(prepare(query, self.scoring).striped, targets, chains),
-                trial.relations(number),
-            )
+            ready, relations = prepare(query, self.scoring), trial.relations(number)
+            scores = best_scores(ready.striped, targets, chains)
             relatives = np.bincount(relations)[relations[chains]]
-            rows.append((chains, first_evidence(scores, query, targets, chains), relations[chains], weights, relatives))
+            evidence, decoys = first_evidence(scores, query, targets, chains), on_decoys(ready, self.decoys)[1]
+            rows.append((chains, evidence, relations[chains], weights, relatives, decoys))
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
     def refined(self, first: Sample, judge: Judge) -> Sample:
         rows = []
         for n, (_, _, query, targets) in enumerate(self.pairs):
             taken, weights = _taken(judge.weigh(first.evidence[n])[0], first.weights[n], REFINED, self.rng)
-            chains, nothing = first.targets[n, taken], np.empty((0, SCORE), np.int64)
-            table, evidence, _ = refine(prepare(query, self.scoring), targets, chains, nothing, 0)
-            traced = table[:, PAIRS] > 0
-            evidence[~traced] = first.evidence[n, taken[~traced]]
-            rows.append((chains, evidence, first.relations[n, taken], weights, first.relatives[n, taken]))
+            chains, ready = first.targets[n, taken], prepare(query, self.scoring)
+            evidence = refined_evidence(ready, targets, chains, first.evidence[n, taken])
+            decoys = on_best_decoys(ready, self.decoys, *on_decoys(ready, self.decoys), judge)
+            rows.append((chains, evidence, first.relations[n, taken], weights, first.relatives[n, taken], decoys))
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
 
-def fit_network(sample: Sample, decay: float = 0.15) -> dict[str, Floats]:
+def fit_network(sample: Sample, decay: float = 0.4) -> dict[str, Floats]:
     """A relative has to outrank its own query's false hits, and those of all queries."""
     flat = sample.evidence.reshape(-1, WIDTH)
     limits, mean, spread = np.quantile(flat, [0.0005, 1], axis=0), flat.mean(0), flat.std(0)
@@ -131,6 +130,12 @@ def fit_network(sample: Sample, decay: float = 0.15) -> dict[str, Floats]:
         optimiser.zero_grad()
     first, second, direct = (layer.weight.detach().numpy().T for layer in (hidden, bent, plain))
     first, direct = first * scale[:, None], direct * scale[:, None]
+    # A hundred folds teach the network their quirks, so the plain score, against the lengths, gets an equal say.
+    prior = np.zeros(WIDTH, np.float32)
+    prior[[FIT if scale[FIT] else SIZES, SIZES + 1, SIZES + 2]] = 1, -0.2, -0.2
+    with torch.no_grad():
+        learned = (plain(x[::4]) + bent(hidden(x[::4]).relu()))[..., 0].std(1).mean().item()
+    direct[:, 0] += prior * learned / (sample.evidence[::4] @ prior).std(1).mean()
     arrays = {
         "limits": limits,
         "hidden": first,
@@ -143,18 +148,22 @@ def fit_network(sample: Sample, decay: float = 0.15) -> dict[str, Floats]:
 
 def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray) -> Judge:
     """Each query counts alike, whatever the size of its index."""
-    false = sample.relations == UNRELATED
-    weights = (sample.weights / (sample.weights * false).sum(1, keepdims=True))[false]
-    judge, evidence = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32)), sample.evidence[false]
-    verdicts, usual = judge.verdicts(evidence)[:, 0], np.broadcast_to((names != "short")[:, None], false.shape)[false]
-    tail = fit_tail(verdicts[usual], weights[usual])
-    return replace(judge, tail=tail, stretch=fit_stretch(np.interp(verdicts, *tail), evidence, weights))
+    false, usual = sample.relations == UNRELATED, (names != "short")[:, None]
+    weights = sample.weights / (sample.weights * false).sum(1, keepdims=True)
+    judge = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32), leaning=LEANING)
+    judge = replace(judge, usual=np.mean([judge.background(decoys) for decoys in sample.decoys]))
+    verdicts = np.stack(
+        [judge.against(d).verdicts(e)[:, 0] for d, e in zip(sample.decoys, sample.evidence, strict=True)]
+    )
+    tail = fit_tail(verdicts[false & usual], weights[false & usual])
+    stretch = fit_stretch(np.interp(verdicts[false], *tail), sample.evidence[false], weights[false])
+    return replace(judge, tail=tail, stretch=stretch)
 
 
 def report(title: str, judge: Judge, sample: Sample, names: np.ndarray) -> None:
-    nats = judge.weigh(sample.evidence.reshape(-1, WIDTH))[0].reshape(sample.relations.shape)
+    nats = np.stack([judge.against(d).weigh(e)[0] for d, e in zip(sample.decoys, sample.evidence, strict=True)])
     false = sample.relations == UNRELATED
-    ahead = nats > np.where(false, nats, -1).max(1, keepdims=True)
+    ahead = nats > np.where(false, nats, np.log(1e4 / 10)).max(1, keepdims=True)
     rates = sample.weights * false / (sample.weights * false).sum(1, keepdims=True)
     print(
         f"{title}: share of relatives above the first false hit; false hits among 10,000 at E = 0.01, 0.1, 1, 10, 1000"
