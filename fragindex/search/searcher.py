@@ -72,9 +72,9 @@ class Searcher:
         return Asked(number, chain, letters, structure)
 
     def _open(self, structure_query: bool, structure_target: bool, progress: Progress) -> Stages | None:
-        scoring = self.model.scoring(self.mode, structure_query, structure_target)
         segments = [s for s in self.selection.segments if s.has_structure == structure_target and s.crowds.any()]
-        if not (scoring and segments):
+        scoring = self.model.scoring(self.mode, structure_query, structure_target) if segments else None
+        if not scoring:
             return None
         kind = self.prefilter or scoring.prefilters[0]
         if kind not in scoring.prefilters:
