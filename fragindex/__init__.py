@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fragindex.pairwise import Alignment as Alignment
     from fragindex.pairwise import align as align
     from fragindex.results import Results as Results
+    from fragindex.training.description import describe_model as describe_model
     from fragindex.training.trainer import train as train
 
 # Imported on first use, so that a worker or `fragindex --help` loads only what it needs.
@@ -32,6 +33,7 @@ _HOMES = {
     "Results": "results",
     "UsageError": "errors",
     "align": "pairwise",
+    "describe_model": "training.description",
     "train": "training.trainer",
 }
 __all__ = [*_HOMES]

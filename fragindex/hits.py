@@ -1,6 +1,6 @@
 """The records that searches and alignments give. docs/results.md explains their fields."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 SIGNIFICANT = 0.01  # E-value
@@ -10,7 +10,7 @@ SIGNIFICANT = 0.01  # E-value
 class Record:
     @classmethod
     def names(cls) -> list[str]:
-        return [field.name for field in fields(cls)]
+        return list(cls.__dataclass_fields__)
 
     @classmethod
     def of(cls, row: dict[str, Any]) -> Self:
