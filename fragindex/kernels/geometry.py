@@ -3,20 +3,61 @@
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
+from fragindex.kernels.evidence import closeness
 from fragindex.kernels.jit import inlined, kernel
-from fragindex.kernels.superposition import climb, fit, paired_points, squared_distances, superpose, tm_reach
+from fragindex.kernels.superposition import fit, paired_points, squared_distances, superpose, tm_reach
 
 LDDT_RADIUS = 15.0  # Å
+SHORT_REACH = 3.7  # Å, that of 100 residues
 
 
 @inlined
+def _choose(squares: Floats, limit: float, weights: Floats) -> bool:
+    """Weigh the pairs within the limit, which grows until it holds three. Tells if that changed anything."""
+    while True:
+        inside = 0
+        for k in range(len(squares)):
+            inside += squares[k] < limit**2
+        if inside >= min(3, len(squares)):
+            break
+        limit += 0.5
+    changed = False
+    for k in range(len(squares)):
+        weight = np.float32(squares[k] < limit**2)
+        changed, weights[k] = changed or weight != weights[k], weight
+    return changed
+
+
+@kernel
+def _by_cut_offs(ours: Floats, theirs: Floats, reach: float) -> tuple[float, Floats]:
+    """Zhang and Skolnick's search: fit each fragment, then the pairs within a cut-off, until those stay the same."""
+    count, best, motion = ours.shape[1], -1.0, np.empty((3, 4), np.float32)
+    weights = np.empty(count, np.float32)
+    for level in range(6):
+        size = min(4, count) if level == 5 else max(count >> level, min(4, count))
+        for first in range(count - size + 1):
+            weights[:] = 0
+            weights[first : first + size] = 1
+            for turn in range(21):
+                other = fit(ours, theirs, weights)
+                squares = squared_distances(ours, theirs, other)
+                total = closeness(squares, reach)
+                if total > best:
+                    best, motion = total, other
+                if not _choose(squares, 5.5 if turn else 3.5, weights) and turn:
+                    break
+        if size <= 4:
+            break
+    return best, motion
+
+
+@kernel
 def _tm_score(ours: Floats, theirs: Floats, length: int) -> tuple[float, Floats]:
-    reach, count = tm_reach(length), ours.shape[1]
-    best, motion = superpose(ours, theirs, reach, 4, 6, 1.0)
-    for first in range(count - 3 if reach < 2 else 0):  # with so short a reach, the best fit may hold only a few pairs
-        total, other = climb(ours, theirs, reach, first, first + 4, 8)
-        if total > best:
-            best, motion = total, other
+    """The two searches agree for long chains. For short ones, climbing finds more than the score that people know."""
+    reach = tm_reach(length)
+    best, motion = (
+        _by_cut_offs(ours, theirs, reach) if reach < SHORT_REACH else superpose(ours, theirs, reach, 4, 6, 1.0)
+    )
     return min(best / length, 1.0), motion
 
 

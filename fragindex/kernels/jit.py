@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,14 +30,26 @@ CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("fragindex") / "ke
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
 
 
+class _QuickCache(FunctionCache):
+    """numba imports its whole compiler, and SciPy, before it loads machine code that needs neither: a third of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    folder = CACHE_FOLDER / _version(function.__module__)
+    compiled, folder = (
+        numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function),
+        CACHE_FOLDER / _version(function.__module__),
+    )
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+        compiled._cache = _QuickCache(function)
     finally:
         numba.config.CACHE_DIR = usual
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

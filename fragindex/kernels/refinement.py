@@ -29,7 +29,7 @@ REACH = 3.5  # Å at which a pair gains half the pull
 MARGIN = 50  # residues of the target by which realignment may lengthen each end
 STRAY = 6.0  # Å; a pair further apart is not held by the superposition
 SMALLEST_BODY = 30  # pairs that must fit a second superposition for it to count as the far side of a hinge
-SMALLEST_REPEAT, LONG_GAP = 25, 70  # residues
+SMALLEST_REPEAT, LONG_GAP = 25, 60  # residues
 
 # The columns of `refine`'s table. Residues count from zero, and ends are exclusive.
 CHAIN, QUERY_START, QUERY_END, TARGET_START, TARGET_END, SCORE, PAIRS, IDENTICAL, GAPS = range(9)
@@ -113,14 +113,16 @@ def _traced(query: Query, vectors: Bytes, letters: Bytes, guide: Guide, a: int, 
 
 
 @inlined
-def _after_long_gap(path: Integers) -> int:
-    """The first pair after the longest gap; zero if none is long."""
-    longest, after = LONG_GAP, 0
-    for k in range(1, len(path)):
-        gap = max(path[k, 0] - path[k - 1, 0], path[k, 1] - path[k - 1, 1])
-        if gap > longest:
-            longest, after = gap, k
-    return after
+def _long_gap(path: Integers, squares: Floats) -> tuple[int, int]:
+    """The two superposed pairs that have the most unaligned residues between them; zeros if those are few."""
+    longest, before, after, last = LONG_GAP, 0, 0, -1
+    for k in range(len(path)):
+        if squares[k] < STRAY**2:
+            gap = max(path[k, 0] - path[last, 0], path[k, 1] - path[last, 1]) - (k - last)
+            if last >= 0 and gap > longest:
+                longest, before, after = gap, last, k
+            last = k
+    return before, after
 
 
 @kernel
@@ -153,12 +155,14 @@ def _refine(
         traced, path = _traced(query, vectors, letters, plain, a, b)
         if len(path) < FEWEST_PAIRS:
             return 0, path[:0]
+        squares = np.zeros(len(path), np.float32)
         if query.pull:
             moved, hinged = _place(own.ca, ca, path)
-        score, after = max(score, traced), _after_long_gap(path)
+            squares = _apart(own.ca, moved, path)
+        score, (before, after) = max(score, traced), _long_gap(path, squares)
         if not (after and hinged):
             break
-        a, b = (a, np.int64(path[after, 1])) if 2 * after > len(path) else (np.int64(path[after - 1, 1] + 1), b)
+        a, b = (a, np.int64(path[after, 1])) if before + after > len(path) else (np.int64(path[before, 1] + 1), b)
     ours = covering_part(own, 0, path[0, 0], path[-1, 0])
     theirs = covering_part(targets, chain, path[0, 1], path[-1, 1])
     sizes = np.empty(2, np.int64)
@@ -174,7 +178,7 @@ def _refine(
         better = path
     describe_path(better, own.letters, letters, query.substitutions, sizes, row[LAST_PATH:])
     describe_contacts(better, own.ca, query.contacts, ca, row)
-    describe_fit(guided, _apart(own.ca, moved, path), _apart(own.ca, moved, better), sizes, hinged, row)
+    describe_fit(guided, squares, _apart(own.ca, moved, better), sizes, hinged, row)
     return score, _bridged(better, own.letters, letters)
 
 

@@ -28,7 +28,7 @@ def test_a_fit_is_as_good_as_kabschs(flatten):
 def aligned(example_index):
     """Close, remote and chance alignments, of long and short chains."""
     chains = {chain.name: chain for chain in example_index.chains()}
-    results = example_index.search(["1gbt_A", "1ard_A", "d1cih__", "6wqa_A"], store=False, measure=True)
+    results = example_index.search(["1gbt_A", "1ard_D", "d1cih__", "6wqa_A"], store=False, measure=True)
     return [(hit, chains[hit.query], chains[hit.target]) for hit in results]
 
 

@@ -43,7 +43,7 @@ def test_neighbours_are_near_and_features_do_not_turn_with_the_chain(traces):
 
 
 def test_domains_are_parts_even_when_one_is_inserted_in_another(traces):
-    outer, inner, last = traces["1gbt_A"], traces["d1cih__"] + 200, traces["1a5z_A"] - 200
+    outer, inner, last = traces["1gbt_A"], traces["d1cih__"] + 200, traces["1a5z_A_A"] - 200
     ca = np.concatenate([outer[:100], inner, outer[100:], last])
     owners = np.repeat([0, 1, 0, 2], [100, len(inner), len(outer) - 100, len(last)])
     members, starts = compact_parts(contacts(ca), len(ca))

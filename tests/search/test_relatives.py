@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 import fragindex
 from fragindex.readers.superposed import write_superposed
 
-TRYPSINS = {"1gbt_A", "4zhl_U", "1A0J_A", "1AU8_A", "1CHO_E", "1DAN_H", "1DSU_A", "1EAI_A", "1FIW_A"}
+TRYPSINS = {"1gbt_A", "4zhl_U", "1A0J_A_A", "1AU8_A_A", "1DAN_H_H", "1DSU_A_A", "1EAI_A_A", "1FIW_A_A"}
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_structure_mode_ignores_amino_acids(example_index, chains):
 
 def test_hits_depend_on_neither_threads_nor_the_batch(example_index):
     together = hits(example_index, example_index.chains(), threads=3)
-    for name in ("1gbt_A", "1ard_A", "7cfn_R"):
+    for name in ("1gbt_A", "1ard_D", "7cfn_R"):
         for threads in (1, 2):
             assert hits(example_index, name, threads=threads) == [hit for hit in together if hit.query == name]
 
@@ -94,7 +94,7 @@ def test_a_hinge_does_not_cost_a_relative_its_rank(chains, tmp_path):
 
     targets = [
         pair("bent", "1gbt_A", "d1cih__", 1.5),
-        pair("remote", "1DSU_A", "d1m60a_", 0),
+        pair("remote", "1DSU_A_A", "d1m60a_", 0),
         replace(chains["1gbt_A"], name="half"),
     ]
     found = hits(indexed(tmp_path, targets), pair("query", "1gbt_A", "d1cih__", 0))
@@ -102,10 +102,10 @@ def test_a_hinge_does_not_cost_a_relative_its_rank(chains, tmp_path):
 
 
 def test_the_prefilter_widens_past_a_crowd_of_near_copies(chains, tmp_path, monkeypatch):
-    rng, finger = np.random.default_rng(0), chains["1ard_A"]
+    rng, finger = np.random.default_rng(0), chains["1ard_D"]
     crowd = [mutated(finger, f"copy{n}", rng) for n in range(150)]
     pieces = [c.take(np.arange(n, n + 40), f"{c.name}{n}") for c in chains.values() for n in range(0, len(c) - 40, 12)]
-    index = indexed(tmp_path, [*crowd, *pieces, replace(chains["1sp1_A"], name="remote")])
+    index = indexed(tmp_path, [*crowd, *pieces, replace(chains["1sp1_L"], name="remote")])
     monkeypatch.setattr("fragindex.search.stages.KEYS", 10)
     found = {hit.target for hit in hits(index, finger, evalue=1)}
     assert found >= {"remote_A", *(f"{chain.name}_A" for chain in crowd)}
@@ -117,8 +117,8 @@ def test_copies_of_a_sequence_do_not_raise_e_values(chains, tmp_path):
         replace(chain, name=f"{chain.name}-{n}", backbone=shaken(chain, rng)) for chain in small for n in range(5)
     ]
     once, often = indexed(tmp_path / "once", small), indexed(tmp_path / "often", small + copies)
-    evalues = {hit.target: hit.evalue for hit in hits(often, chains["1ard_A"])}
-    assert all(evalues[hit.target] == hit.evalue for hit in hits(once, chains["1ard_A"]))
+    evalues = {hit.target: hit.evalue for hit in hits(often, chains["1ard_D"])}
+    assert all(evalues[hit.target] == hit.evalue for hit in hits(once, chains["1ard_D"]))
 
 
 def test_clustered_keys_find_what_exact_ones_do(chains, tmp_path, monkeypatch):
