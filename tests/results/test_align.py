@@ -68,3 +68,11 @@ def test_a_missing_file_or_chain_is_named(examples):
         fragindex.align("absent.pdb", examples / "1ard.pdb.gz")
     with pytest.raises(InputError, match="no protein chain Z"):
         fragindex.align(examples / "1ard.pdb.gz", f"{examples}/1gbt.cif.gz:Z")
+
+
+def test_sequences_align_but_have_no_superposition(proteases, tmp_path):
+    alignment = fragindex.align(proteases.query.sequence, proteases.target.sequence, model="classic")
+    assert (alignment.ranges[0].significant, alignment.ranges[0].motion) == (True, None)
+    assert "TM-score" not in str(alignment)
+    with pytest.raises(InputError, match="sequence alone"):
+        alignment.write(tmp_path / "moved.pdb")

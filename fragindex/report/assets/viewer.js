@@ -60,7 +60,7 @@ function drawSuperposition(element, query, target, hit, onlyAligned) {
   }
   viewer.resize();
   viewer.zoomTo({ predicate: (atom) => atom.properties.aligned });
-  viewer.zoom(1.25);
+  viewer.zoom(1.1);
   viewer.render();
   return "";
 }
