@@ -12,6 +12,7 @@ from fragindex.work import Progress, silent
 
 COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 PATIENCE = 2  # counts in a row that may fail to raise the evidence
+CANDIDATES, OTHER_LETTER = 30, 0.1  # for each founder; and what a different amino acid counts, in square radians
 FIRST_SPREAD, FIRST_LEANING = 0.5, 0.15  # of a new class: radians, and the share given to its founder's amino acids
 
 
@@ -38,9 +39,22 @@ class ClassSearch:
     def effort(self) -> Effort:
         return LETTER_EFFORT if self.kind == "sequence" else TORSION_EFFORT
 
+    def _founders(self, fragments: Fragments, count: int) -> Fragments:
+        """Each is drawn by how unlike the earlier ones it is: EM never merges classes that start on the same helix."""
+        pool = fragments.take(self.rng.permutation(len(fragments.words))[: CANDIDATES * count])
+        angles = np.where(np.isnan(pool.torsions), PRIOR_MEAN, pool.torsions) * (self.kind != "sequence")
+        chosen, nearest = [0], np.full(len(angles), np.inf)
+        while len(chosen) < count:
+            apart = np.square(angles - angles[chosen[-1]]).sum((1, 2)) + 1e-9
+            if self.kind != "structure":
+                apart += OTHER_LETTER * (pool.words != pool.words[chosen[-1]]).sum(1)
+            nearest = np.minimum(nearest, apart)
+            chosen.append(int(self.rng.choice(len(nearest), p=nearest / nearest.sum())))
+        return pool.take(np.array(chosen))
+
     def _start(self, fragments: Fragments, count: int) -> Mixture:
         """Each class is founded on one fragment."""
-        founders = fragments.take(self.rng.choice(len(fragments.words), count, replace=False))
+        founders = self._founders(fragments, count)
         words = founders.words[:, : 0 if self.kind == "structure" else None]
         torsions = founders.torsions[:, : 0 if self.kind == "sequence" else None]
         usual = np.bincount(fragments.words.ravel(), minlength=UNKNOWN)[:UNKNOWN] + 1

@@ -23,7 +23,7 @@ from fragindex.training.expectation import Mapper
 from fragindex.training.relatives import Relatives
 from fragindex.work import Progress
 
-QUERIES, TARGETS, POOL = 2000, 400, 3000  # each query meets so many random targets, from so many chains
+QUERIES, TARGETS, POOL = 2000, 250, 3000  # each query meets so many random targets, from so many chains
 CUT_EVERY, CUT_LENGTHS = 6, (10, 40)  # some queries are cut to peptides, which no training chain is as short as
 QUANTILE = 0.99  # of chance scores; the tail depends on the lengths otherwise than the mean does
 # Over 1 and the two log lengths. Chance scores follow the shorter chain, so the line bends with the lengths' ratio.

@@ -87,7 +87,7 @@ def test_a_chain_of_c_alphas_is_listed_as_skipped(examples, tmp_path):
     index = fragindex.Index(tmp_path / "some.idx")
     index.add([tmp_path / "trace.pdb", examples / "1ard.pdb.gz"], model="classic", threads=1)
     assert len(index) == 1
-    assert "no N and C atoms" in index.sql("SELECT reason FROM skipped").fetchone()[0]
+    assert "no N and C atoms" in index.sql("SELECT reason FROM skipped").fetchall()[0][0]
 
 
 def test_sequences_and_structures_meet_except_in_structure_mode(examples, chain, tmp_path):

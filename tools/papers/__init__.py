@@ -1,0 +1,1 @@
+"""The two papers' results, worked out again on the CATH table."""
