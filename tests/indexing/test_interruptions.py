@@ -16,12 +16,13 @@ POINTS = 10
 
 # Runs `fragindex index` with a file a share, and stops to be signalled once its workers have done some.
 PAUSED = """
-import sys, time
+import signal, sys
 from fragindex.cli import main
 from fragindex.indexing import update
 from fragindex.store import writer
 from multiprocessing import active_children
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 update.BATCH_BYTES, add = 1, writer.Writer.add
 
 def pausing(self, batch):

@@ -9,6 +9,7 @@ import duckdb
 import pytest
 
 from fragindex import FragindexError, Index
+from fragindex.kernels.jit import CACHE_FOLDER
 from tests.store.made import built, hits, names, protein, segments, snapshot, start
 
 HOLDING = """
@@ -167,6 +168,7 @@ def test_a_read_only_index_is_searched_and_says_where_results_go(small, tmp_path
         "XDG_DATA_HOME": tmp_path / "home" / "data",
         "XDG_CACHE_HOME": tmp_path / "cache",
     }
+    home["NUMBA_CACHE_DIR"] = CACHE_FOLDER  # or the kernels would be compiled again
     output, messages = start("-c", COMMANDS, small.layout.folder, prefix=prefix, environment=home).communicate()
     for path in (*paths, small.layout.folder):
         path.chmod(0o755)
