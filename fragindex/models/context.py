@@ -1,24 +1,43 @@
 """The default model: a fragment's class follows from its shape and from what it packs against."""
 
+import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from fragindex.alphabet import MASKED, UNKNOWN
-from fragindex.arrays import Bytes
+from fragindex.arrays import Bytes, Floats
 from fragindex.chain import Chain
 from fragindex.encoded import NIBBLES, Encoded
+from fragindex.errors import FragindexError
 from fragindex.kernels.contacts import compact_parts, contacts, part_means
 from fragindex.kernels.dense import matrix
 from fragindex.models.model import Model, Packing, Scoring, read_arrays
 from fragindex.models.network import CENTRE, Network, class_bytes, graph_of
+from fragindex.work import Progress, silent
+
+if TYPE_CHECKING:
+    from fragindex.models.prediction import Predictor
 
 BATCH = 500  # residues; more would push a batch's edges out of the processor's cache
 PULL, TOLL = 70.0, 12
-STC_WEIGHT = 0.05
+STC_WEIGHT = 0.12  # the best recall on held folds
+
+
+def _laid_out(arrays: dict[str, Any]) -> dict[str, Floats]:
+    """In float32, with matrices that start cache lines."""
+    weights = {name: values.astype(np.float32) for name, values in arrays.items() if values.ndim != 2}
+    for name in arrays.keys() - weights.keys():
+        weights[name] = matrix(*arrays[name].shape)
+        weights[name][:] = arrays[name]
+    return weights
 
 
 class ContextModel(Model):
@@ -26,7 +45,8 @@ class ContextModel(Model):
         super().__init__(folder)
         weights = read_arrays(folder / "network.npz")
         substitutions, (opening, extension) = weights.pop("substitutions"), weights.pop("gaps").tolist()
-        self._weights = weights
+        self._weights, self._loading = weights, Lock()
+        self._predictor: Predictor | None = None
         blind = np.full_like(substitutions, substitutions[UNKNOWN, UNKNOWN])
         costs = opening, extension, PULL, TOLL
         self._scorings = {
@@ -36,20 +56,53 @@ class ContextModel(Model):
 
     @cached_property
     def network(self) -> Network:
-        weights = dict(self._weights)
-        for name, values in self._weights.items():
-            if values.ndim == 2:
-                weights[name] = matrix(*values.shape)
-                weights[name][:] = values
-        return Network(weights)
+        return Network(_laid_out(self._weights))
+
+    @cached_property
+    def _head(self) -> dict[str, Any]:
+        try:
+            return read_arrays(self.folder / "head.npz")
+        except (OSError, ValueError, EOFError, BadZipFile, zlib.error) as error:
+            raise FragindexError(
+                f"{self.folder}: this model has no sound head for sequences alone ({error})."
+            ) from error
+
+    @cached_property
+    def _sequence_scorings(self) -> dict[tuple[bool, bool], Scoring]:
+        from fragindex.models.head import sequence_scorings
+
+        return sequence_scorings(self._head)
+
+    def predictor(self, progress: Progress = silent) -> "Predictor":
+        with self._loading:
+            if self._predictor is None:
+                from fragindex.models.head import Head
+                from fragindex.models.language import LanguageModel
+                from fragindex.models.prediction import Predictor
+                from fragindex.models.weights import find_weights, read_weights
+
+                weights = {name: values for name, values in self._head.items() if values.dtype.kind == "f"}
+                self._predictor = Predictor(
+                    LanguageModel(read_weights(find_weights(progress))), Head(_laid_out(weights))
+                )
+            return self._predictor
+
+    def prepare(self, encoding: str, progress: Progress) -> None:
+        if encoding == "predicted":
+            self.predictor(progress)
 
     def stored(self, structure: bool) -> dict[str, Packing]:
         return {"shape" if structure else "predicted": Packing(NIBBLES)}
 
     def scoring(self, mode: str, structure_query: bool, structure_target: bool) -> Scoring | None:
-        return self._scorings.get(mode) if structure_query and structure_target else None
+        if structure_query and structure_target:
+            return self._scorings.get(mode)
+        return None if mode == "structure" else self._sequence_scorings[structure_query, structure_target]
 
     def encode(self, chains: Sequence[Chain], letters: Sequence[Bytes], encoding: str) -> list[Encoded]:
+        if encoding == "predicted":
+            predictions = zip(chains, letters, self.predictor().predict(letters), strict=True)
+            return [self.assemble(replace(chain, backbone=None), own, *found) for chain, own, found in predictions]
         batches = np.cumsum([len(chain) for chain in chains]) // BATCH
         edges = [*np.flatnonzero(np.diff(batches, prepend=-1)), len(chains)]
         return [one for a, b in pairwise(edges) for one in self._encode_shapes(chains[a:b], letters[a:b])]
