@@ -7,17 +7,14 @@ import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from fragindex import __version__
-from fragindex.cli import indexing, inspecting, searching
+from fragindex.cli import aligning, clustering, evaluating, indexing, inspecting, searching, training
 from fragindex.cli.messages import tell
 from fragindex.errors import FragindexError, UsageError
 
-_LATER = [f"fragindex.cli.{name}" for name in ("aligning", "evaluating", "training", "clustering")]
-COMMANDS = (indexing, searching, inspecting, *(import_module(name) for name in _LATER if find_spec(name)))
+COMMANDS = (indexing, searching, aligning, inspecting, evaluating, clustering, training)
 
 
 class Parser(argparse.ArgumentParser):
@@ -68,7 +65,10 @@ def run(words: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     try:
         options = parse(words)
-        status = options.run(options) or 0
+        from fragindex.store.database import explained
+
+        with explained(getattr(options, "index", "fragindex")):
+            status = options.run(options) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

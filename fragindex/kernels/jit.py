@@ -72,4 +72,9 @@ class _Notice(event.Listener):
         pass
 
 
-event.register("numba:compile", _Notice())
+_notice = _Notice()
+event.register("numba:compile", _notice)
+
+
+def has_compiled() -> bool:
+    return _notice.given

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from fragindex.arrays import Bytes, Floats
 from fragindex.chain import Chain
+from fragindex.cigar import path_of
 from fragindex.encoded import Encoded
 from fragindex.errors import InputError, UsageError
 from fragindex.kernels import refinement
+from fragindex.kernels.jit import has_compiled
 from fragindex.models.model import Model
 from fragindex.search.options import SearchOptions
 from fragindex.search.prefilter import Prefilter
@@ -120,7 +123,17 @@ class Searcher:
                     query, stc, judges, sequences, options.evalue
                 ):
                     pieces.append(_columns(asked.number, ranges, nats, odds, sequences))
+        if has_compiled():
+            _compile_the_rest()
         return rows, {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces[0] if pieces else ())}
+
+
+@cache
+def _compile_the_rest() -> None:
+    """So that the first search is the only one that waits, whatever columns later ones ask for."""
+    from fragindex.kernels.geometry import measure
+
+    measure(np.eye(3, dtype=np.float32), np.eye(3, dtype=np.float32), path_of("3M", 1, 1))
 
 
 def _columns(number: int, ranges: Ranges, nats: Floats, odds: Floats, sequences: int) -> dict[str, Any]:

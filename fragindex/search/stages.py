@@ -9,23 +9,19 @@ import numpy as np
 from fragindex.arrays import Floats, Integers
 from fragindex.encoded import PROFILE, Encoded
 from fragindex.kernels.contacts import contacts
-from fragindex.kernels.evidence import WIDTH, first_evidence
+from fragindex.kernels.evidence import first_evidence
 from fragindex.kernels.refinement import CHAIN, PAIRS, SCORE, Query, refine
-
 from fragindex.kernels.striped import best_scores, stripe
 from fragindex.models.judge import Judge
-from fragindex.models.model import Model, Scoring, masking
-from fragindex.readers.matrices import blosum62
+from fragindex.models.model import Model, Scoring
 from fragindex.search.prefilter import Prefilter
+from fragindex.search.screening import Screening
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.segments import Shard
 
-KEYS = 800  # nearest a query of one part, among 10,000 distinct sequences
-STILL_FINDING = 0.02  # the share of significant hits among the last candidates at which the prefilter widens
-REFINED = 50  # false candidates a query, on average, at the default cut-off or below
+REFINED = 60  # false candidates a query, on average, at the default cut-off or below
 DECOYS_ALIGNED, DECOYS_REFINED = 128, 14
 FURTHER_RANGE = 7.0  # nats; a weaker range in a chain that is hit already is noise, however small the index
-BLAST_SLOPE, BLAST_FACTOR = 0.267, 0.041  # Karlin and Altschul's lambda and K for BLOSUM62 with gaps of 11 + n
 
 
 class Ranges(NamedTuple):
@@ -81,45 +77,6 @@ class Stages:
     prefilter: Prefilter | None
     threads: tuple[Mapper, int] = (map, 1)
 
-    def align(self, query: Query, chains: Integers) -> Floats:
-        def work(shard: Shard, rows: Integers) -> Floats:
-            return first_evidence(best_scores(query.striped, shard.encoded, rows), query.encoded, shard.encoded, rows)
-
-        return np.concatenate([np.empty((0, WIDTH), np.float32), *self.targets.each(chains, work, self.threads)])
-
-    def close_sequences(self, query: Query) -> Integers:
-        """The chains that a plain alignment of amino acids finds at an E-value of 1."""
-        letters, chains = query.encoded.letters, self.targets.chosen
-        striped = stripe(
-            np.empty((len(letters), 0), np.uint8), letters, query.encoded.ca[:0], 0, masking(blosum62()), 12, 1
-        )
-        scores = self.targets.each(chains, lambda shard, rows: best_scores(striped, shard.encoded, rows), self.threads)
-        cells = len(letters) * sum(shard.segment.residues for shard in self.targets.shards)
-        return chains[np.concatenate(scores) * BLAST_SLOPE > np.log(BLAST_FACTOR * cells)]
-
-    def screen(self, query: Query, stc: Floats, judge: Judge, sequences: float) -> tuple[Integers, Floats]:
-        """Candidates and their first nats. The prefilter widens until it has had its fill of chains that are no hits."""
-        targets, sure = self.targets, np.log(sequences)
-        chains = self.close_sequences(query) if self.scoring.scans_letters and self.prefilter else targets.chosen[:0]
-        nats = judge.weigh(self.align(query, chains))[0] if len(chains) else np.empty(0)
-        crowd, wanted = len(targets.chosen) / targets.sequences, None
-        probes = self.prefilter.probes(query.encoded.keys, stc) if self.prefilter else stc[None]
-        count = int(KEYS * crowd * max(targets.sequences / 10_000, 1) ** 0.2 / len(probes) ** 0.5) + 1
-        while True:
-            everything = not self.prefilter or count >= self.prefilter.keys / 2
-            found, depths = (targets.chosen, None) if everything else self.prefilter.nearest(probes, count)  # type: ignore[union-attr]
-            new = np.setdiff1d(found, chains, assume_unique=True)
-            order = np.argsort(chains := np.concatenate((chains, new)), kind="stable")
-            chains, nats = chains[order], np.concatenate((nats, judge.weigh(self.align(query, new))[0]))[order]
-            if depths is None:
-                return chains, nats
-            hit = nats[np.searchsorted(chains, found)] > sure
-            wanted = wanted or 0.6 * max(len(found), count / 2) / crowd
-            last = hit[depths > 0.75]
-            if targets.count_sequences(found[~hit]) >= wanted and last.sum() <= STILL_FINDING * len(last):
-                return chains, nats
-            count *= 2
-
     def refine(self, query: Query, chains: Integers, found: Integers) -> Ranges:
         """The best range in each chain, beside those already found."""
 
@@ -136,7 +93,8 @@ class Stages:
         self, query: Query, stc: Floats, judges: tuple[Judge, Judge], sequences: float, evalue: float
     ) -> Iterator[tuple[Ranges, Floats, Floats]]:
         """Rounds of ranges, with their nats and log odds: the best in each chain that is hit, then the next, and so on."""
-        chains, nats = self.screen(query, stc, judges[0], sequences)
+        screening = Screening(query, self.targets, self.scoring, self.threads)
+        chains, nats = screening.candidates(self.prefilter, stc, judges[0], sequences)
         chains = chains[nats >= np.log(sequences / (REFINED * max(evalue / 10, 1)))]
         least, found = np.log(sequences / evalue), np.empty((0, SCORE), np.int64)
         while len(chains):
@@ -146,7 +104,5 @@ class Stages:
             yield Ranges(*(column[kept] for column in ranges)), nats[kept], odds[kept]
             least = max(least, np.log(sequences), FURTHER_RANGE)
             further = ranges.table[kept & (nats >= least), :SCORE]
-            chains, found = (
-                further[:, CHAIN].copy(),
-                np.concatenate((found[np.isin(found[:, CHAIN], further[:, CHAIN])], further)),
-            )
+            chains = further[:, CHAIN].copy()
+            found = np.ascontiguousarray(np.concatenate((found[np.isin(found[:, CHAIN], chains)], further)))

@@ -24,14 +24,14 @@ class Targets:
         return round(float((1 / self.crowds[chains]).sum()), 6)
 
     def each(
-        self, chains: Integers, work: Callable[[Shard, Integers], Result], threads: tuple[Mapper, int] = (map, 1)
+        self, chains: Integers, work: Callable[..., Result], threads: tuple[Mapper, int], *beside: Integers
     ) -> list[Result]:
-        """Do some work on the rows of each shard, in order. `chains` rise, and may be split among so many threads."""
+        """Call work(shard, rows, *beside) for each shard's chains, in order. They rise, and may be split among threads."""
         mapper, pieces = threads
         edges, size = np.searchsorted(chains, self.starts).tolist(), max(-(-len(chains) // pieces), 1)
         shares = [
-            (shard, chains[first : min(first + size, b)] - start)
+            (shard, chains[span] - start, *(values[span] for values in beside))
             for shard, start, a, b in zip(self.shards, self.starts, edges, edges[1:], strict=False)
-            for first in range(a, b, size)
+            for span in (slice(first, min(first + size, b)) for first in range(a, b, size))
         ]
         return list(mapper(lambda share: work(*share), shares))

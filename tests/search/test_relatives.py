@@ -106,7 +106,7 @@ def test_the_prefilter_widens_past_a_crowd_of_near_copies(chains, tmp_path, monk
     crowd = [mutated(finger, f"copy{n}", rng) for n in range(150)]
     pieces = [c.take(np.arange(n, n + 40), f"{c.name}{n}") for c in chains.values() for n in range(0, len(c) - 40, 12)]
     index = indexed(tmp_path, [*crowd, *pieces, replace(chains["1sp1_L"], name="remote")])
-    monkeypatch.setattr("fragindex.search.stages.KEYS", 10)
+    monkeypatch.setattr("fragindex.search.screening.KEYS", 10)
     found = {hit.target for hit in hits(index, finger, evalue=1)}
     assert found >= {"remote_A", *(f"{chain.name}_A" for chain in crowd)}
 
@@ -124,7 +124,7 @@ def test_copies_of_a_sequence_do_not_raise_e_values(chains, tmp_path):
 def test_clustered_keys_find_what_exact_ones_do(chains, tmp_path, monkeypatch):
     pieces = [c.take(np.arange(n, n + 60), f"{c.name}{n}") for c in chains.values() for n in range(0, len(c) - 60, 9)]
     index, query = indexed(tmp_path, pieces), chains["1gbt_A"].take(np.arange(20, 80), "query")
-    monkeypatch.setattr("fragindex.search.stages.KEYS", 10)
+    monkeypatch.setattr("fragindex.search.screening.KEYS", 10)
     exact = hits(index, query, evalue=0.001, prefilter="none")
     for name, value in {"EXACT_KEYS": 10, "CLUSTER": 16}.items():
         monkeypatch.setattr(f"fragindex.search.prefilter.{name}", value)

@@ -26,6 +26,7 @@ from tools.recipes.trials import Chains, Trial, trials
 # Of each query's targets, so many of the likeliest are taken, and so many of the others stand for them all.
 ALIGNED, REFINED = (500, 200), (150, 40)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
+CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's folds, and would fill the whole tail
 HIDDEN, STEPS = 32, 900
 LEANING = 0.8  # less than all of the background, as so few decoys measure it roughly
 SCORINGS = {
@@ -150,6 +151,7 @@ def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray) ->
     """Each query counts alike, whatever the size of its index."""
     false, usual = sample.relations == UNRELATED, (names != "short")[:, None]
     weights = sample.weights / (sample.weights * false).sum(1, keepdims=True)
+    weights *= np.where(names == "CATH", CATH_WEIGHT, 1)[:, None]
     judge = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32), leaning=LEANING)
     judge = replace(judge, usual=np.mean([judge.background(decoys) for decoys in sample.decoys]))
     verdicts = np.stack(
