@@ -30,8 +30,10 @@ def drawn(known):
 
 
 @pytest.mark.parametrize("kind", ["combined", "structure", "sequence"])
-def test_a_known_mixture_and_its_class_count_are_recovered(known, drawn, kind):
-    found, _ = ClassSearch(kind, 0.0, np.random.default_rng(0)).fit(drawn, None, 3)
+def test_a_known_mixture_is_recovered_and_has_the_best_evidence(known, drawn, kind):
+    search = ClassSearch(kind, 0.0, np.random.default_rng(0))
+    found, evidence = search.fit(drawn, 3, 5)
+    assert evidence[3] > max(search.fit(drawn, count, 5)[1][count] for count in (2, 6))
     assert found.weights == pytest.approx(known.weights, abs=0.015)
     assert found.sees_torsions == (kind != "sequence")
     if kind != "structure":
@@ -39,6 +41,12 @@ def test_a_known_mixture_and_its_class_count_are_recovered(known, drawn, kind):
     if kind != "sequence":
         assert found.means == pytest.approx(known.means, abs=0.025)
         assert found.covariances == pytest.approx(known.covariances, abs=0.01)
+
+
+def test_the_search_stops_soon_after_the_true_number_of_classes(drawn):
+    found, evidence = ClassSearch("combined", 0.0, np.random.default_rng(0)).fit(drawn, None, 3)
+    assert len(found.weights) == 3
+    assert max(evidence) <= 12
 
 
 def test_memberships_follow_bayes_rule_and_pass_over_what_is_unknown(known):

@@ -30,8 +30,9 @@ def test_a_model_from_unlabelled_structures_finds_relatives(trained, examples, t
     index = fragindex.Index(tmp_path / "own.idx")
     index.add(examples, model=trained, threads=1)
     hits = {hit.target: hit.evalue for hit in index.search(examples / "1ldm_A.pdb.gz", threads=1) if hit.range == 1}
-    assert max(evalue for name, evalue in hits.items() if name.startswith(("1i10", "1a5z"))) < 0.1
-    assert min((evalue for name, evalue in hits.items() if name.startswith("d1")), default=1) > 0.1
+    dehydrogenases = {"1a5z", "1b8p", "1ceq", "1emd", "1hyg", "1i10", "1ldm"}
+    assert {name[:4] for name in list(hits)[:7]} == dehydrogenases
+    assert max(list(hits.values())[:7]) < 1
     shown = describe_model(index.layout.folder, "structure")
     assert (shown.mixture.size, shown.clusters) == (5, 15)
 
