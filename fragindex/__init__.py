@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from fragindex.chain import Chain as Chain
+    from fragindex.clustering.clusters import Clusters as Clusters
     from fragindex.errors import FragindexError as FragindexError
     from fragindex.errors import InputError as InputError
     from fragindex.errors import UsageError as UsageError
@@ -25,6 +26,7 @@ _HOMES = {
     "Alignment": "pairwise",
     "Assignment": "hits",
     "Chain": "chain",
+    "Clusters": "clustering.clusters",
     "Domain": "hits",
     "FragindexError": "errors",
     "Hit": "hits",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fragindex.accuracy.options import MIN_MEMBERS, QUERIES, EvaluationOptions
 from fragindex.chain import Chain
+from fragindex.clustering.options import COVERAGE, EVALUE, Thresholds
 from fragindex.errors import FragindexError, InputError, UsageError
 from fragindex.models.loading import load_model, model_digest, model_faults, model_folder
 from fragindex.results import Results
@@ -19,6 +20,7 @@ from fragindex.work import Progress, silent, thread_count
 
 if TYPE_CHECKING:
     from fragindex.accuracy.report import Evaluation
+    from fragindex.clustering.clusters import Clusters
     from fragindex.indexing.update import Summary
     from fragindex.search.searcher import Searcher
     from fragindex.store.evaluations import Figures
@@ -195,6 +197,26 @@ class Index:
             if store:
                 History(run.snapshot).record(run, name)
         return results
+
+    def cluster(
+        self,
+        *,
+        evalue: float = EVALUE,
+        coverage: float = COVERAGE,
+        tmscore: float = 0.0,
+        mode: str = "combined",
+        prefilter: str | None = None,
+        where: str | None = None,
+        store: bool = True,
+        threads: int | None = None,
+        progress: Progress = silent,
+    ) -> "Clusters":
+        """Group the chains around representatives, so that each member meets the thresholds against its own."""
+        options = SearchOptions(mode, prefilter, evalue, None, where, self.snapshot().facts["min_plddt"])
+        thresholds, count = Thresholds(coverage, tmscore), thread_count(threads)
+        from fragindex.clustering.clusters import cluster_all
+
+        return self._reading(lambda _: cluster_all(self.searcher(options), options, thresholds, store, count, progress))
 
     def evaluate(
         self,

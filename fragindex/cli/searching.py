@@ -31,8 +31,9 @@ def _outputs(parser: ArgumentParser) -> None:
 def add_commands(commands: Any) -> None:
     parser = command(commands, "search", search, "Find the relatives of structures or sequences.")
     parser.add_argument(
-        "queries", nargs="+", metavar="QUERY", help="FILE[:CHAIN[:FIRST-LAST]], a folder, or an indexed name"
+        "queries", nargs="*", metavar="QUERY", help="FILE[:CHAIN[:FIRST-LAST]], a folder, or an indexed name"
     )
+    parser.add_argument("--all", action="store_true", help="take the index's own chains as the queries")
     _outputs(parser)
     mode(parser)
     parser.add_argument("--prefilter", metavar="|".join(PREFILTERS), help="how candidates are picked (profile)")
@@ -116,14 +117,20 @@ def _tell_outcome(results: "Results", options: Namespace) -> None:
 
 
 def search(options: Namespace) -> None:
+    if bool(options.queries) == options.all:
+        raise UsageError("Give either a QUERY or --all. See `fragindex search --help`.")
     _check_outputs(options)
     if options.name is not None and not options.store:
         raise UsageError("--name names a recorded run, so it cannot go with --no-store.")
     measure = any(column in GEOMETRY for column in chosen_columns(options.columns))
     names = ("mode", "prefilter", "evalue", "max_hits", "where", "min_plddt", "name", "store", "threads")
+    index = fragindex.Index(options.index)
     with progress_bar() as progress:
-        results = fragindex.Index(options.index).search(
-            options.queries, measure=measure, progress=progress, **{name: getattr(options, name) for name in names}
+        results = index.search(
+            options.queries or index.chains(options.where),
+            measure=measure,
+            progress=progress,
+            **{name: getattr(options, name) for name in names},
         )
     skipped = [f"{source}: {problem}" for source, problem in results.skipped]
     tell_skipped(

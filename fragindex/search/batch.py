@@ -30,6 +30,10 @@ def _asked(
             yield replace(asked, row={"source": given.source, "relative": given.relative, "format": given.format})
 
 
+def tasks_of(searcher: Searcher, queries: Iterable[Asked]) -> Iterator[list[Asked]]:
+    return batches(queries, lambda asked: len(asked.chain), TASK)
+
+
 def search_all(
     searcher: Searcher,
     queries: Iterable[Given],
@@ -39,7 +43,7 @@ def search_all(
     elsewhere: float = 0,
 ) -> Run:
     run, done = Run.begin(searcher.snapshot, vars(options), searcher.selection.sequences + round(elsewhere)), 0
-    tasks = batches(_asked(searcher, queries, options, run, progress), lambda asked: len(asked.chain), TASK)
+    tasks = tasks_of(searcher, _asked(searcher, queries, options, run, progress))
     first = list(islice(tasks, threads + 1))
     with ThreadPoolExecutor(threads) as pool:
         if len(first) > threads:

@@ -6,13 +6,15 @@ from contextlib import ExitStack
 
 from fragindex.errors import FragindexError
 from fragindex.store import database
+from fragindex.store.clusters import recalling
 from fragindex.store.database import Connection, Relation, literal
 from fragindex.store.history import History, ResultsHeldError
 from fragindex.store.rows import Row
 from fragindex.store.run import Run
 from fragindex.store.snapshot import Snapshot
 
-SCRIPTS = ("numbering", "vectors", "columns", "assignments", "domains", "analytics")  # each may use those before it
+# Each may use those before it.
+SCRIPTS = ("numbering", "vectors", "columns", "assignments", "domains", "analytics", "clusters")
 _LISTS_NAMES = re.compile(r"\b(show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
 
 
@@ -23,7 +25,7 @@ def _segment_files(snapshot: Snapshot) -> str:
 
 
 def _mentioned(script: str, text: str) -> bool:
-    names = re.findall(r"^CREATE (?:VIEW|MACRO) (\w+)", database.script(script), re.MULTILINE)
+    names = re.findall(r"^CREATE (?:VIEW|MACRO|TABLE) (\w+)", database.script(script), re.MULTILINE)
     return bool(re.search(rf"\b({'|'.join(names)})\b", text, re.IGNORECASE))
 
 
@@ -39,6 +41,8 @@ def _needed(query: str) -> list[str]:
 def _define(cursor: Connection, snapshot: Snapshot, scripts: list[str]) -> None:
     for script in scripts:
         cursor.execute((_segment_files(snapshot) if script == "vectors" else "") + database.script(script, True))
+        if script == "clusters":
+            cursor.execute(recalling(snapshot))
 
 
 def _work_out(cursor: Connection, snapshot: Snapshot, query: str, parameters: object) -> None:
@@ -83,7 +87,7 @@ def shell_script(snapshot: Snapshot) -> str:
     opening = "".join(f"ATTACH {literal(path)} AS {name} (READ_ONLY);\n" for name, path in files.items())
     opening += f"SET search_path = 'memory,{','.join(files)}';\n" + _segment_files(snapshot)
     scripts = SCRIPTS if recorded else ("results", *SCRIPTS)
-    return "\n".join([opening, *(database.script(name, temporary=True) for name in scripts)])
+    return "\n".join([opening, *(database.script(name, temporary=True) for name in scripts), recalling(snapshot)])
 
 
 def assignments(run: Run, queries: int) -> list[Row]:
