@@ -89,7 +89,9 @@ def measure(query_ca: Floats, target_ca: Floats, path: Integers) -> Floats:
     span = min(path[-1, 0] - path[0, 0], path[-1, 1] - path[0, 1]) + 1
     for place, length in enumerate((len(query_ca), len(target_ca), np.int64(span))):
         out[place], motion = _tm_score(ours, theirs, length)
-    out[3] = np.sqrt(squared_distances(ours, theirs, fit(ours, theirs, np.ones(len(path), np.float32))).mean())
+    out[3] = np.sqrt(
+        squared_distances(ours, theirs, fit(ours, theirs, np.ones(len(path), np.float32))).sum() / len(path)
+    )
     out[4] = _lddt(query_ca, path, ours, theirs)
     for row in range(3):
         out[14 + row] = motion[row, 3]

@@ -101,7 +101,7 @@ def advance(query: Striped, scores: Integers, first: int, cells: Integers, old: 
     `across` holds the scores of alignments that end in a gap in the query. Gaps in the target that pass from one
     lane to another are found by a prefix scan.
     """
-    size, limit = len(across), np.iinfo(cells.dtype).max
+    size, limit = len(across), (1 << 8 * cells.itemsize - 1) - 1
     opening, extension = splat(cells, query.opening), splat(cells, query.extension)
     diagonal = shifted(load(cells, old + size - LANES), 1)
     best = down = splat(cells, 0)
