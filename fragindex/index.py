@@ -15,13 +15,14 @@ from fragindex.results import Results
 from fragindex.search.options import MIN_PLDDT, SearchOptions, check_plddt
 from fragindex.store.database import Relation, explained
 from fragindex.store.layout import Layout
-from fragindex.store.snapshot import Snapshot
+from fragindex.store.snapshot import Selection, Snapshot
 from fragindex.work import Progress, silent, thread_count
 
 if TYPE_CHECKING:
     from fragindex.accuracy.report import Evaluation
     from fragindex.clustering.clusters import Clusters
     from fragindex.indexing.update import Summary
+    from fragindex.search.batch import Searching
     from fragindex.search.searcher import Searcher
     from fragindex.store.evaluations import Figures
     from fragindex.store.inspection import Info
@@ -34,11 +35,25 @@ def _listed(values: PathName | Iterable[PathName]) -> list[str]:
     return [os.fspath(values)] if isinstance(values, str | os.PathLike) else [os.fspath(value) for value in values]
 
 
+def _layout(path: PathName) -> Layout:
+    return Layout(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111  (Path raises for ~nobody)
+
+
+def _selected(snapshot: Snapshot, condition: str | None) -> Selection:
+    if not (selection := snapshot.select(condition)).sequences:
+        cause = "holds no chains" if condition is None else f"has no chain where {condition}"
+        raise InputError(f"{snapshot.layout.folder}: the index {cause}.")
+    return selection
+
+
 class Index:
     """A folder of indexed chains. Nothing is read or made until a method needs it."""
 
-    def __init__(self, path: PathName) -> None:
-        self.layout = Layout(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111  (Path raises for ~nobody)
+    def __init__(self, path: PathName, also: PathName | Iterable[PathName] = ()) -> None:
+        """With `also`, other indexes are searched and clustered together with this one."""
+        self.layout = _layout(path)
+        others = {os.path.realpath(other.folder): other for other in map(_layout, _listed(also))}
+        self._others = [other for real, other in others.items() if real != os.path.realpath(self.layout.folder)]
         self._snapshot: Snapshot | None = None
         self._searchers: dict[tuple[str, str | None], Searcher] = {}
 
@@ -51,8 +66,22 @@ class Index:
     def snapshot(self) -> Snapshot:
         """The index as it stands now."""
         if not (self._snapshot and self._snapshot.is_current):
-            self._snapshot, self._searchers = Snapshot(self.layout), {}
+            self._snapshot, self._searchers = self._open(), {}
         return self._snapshot
+
+    def _open(self) -> Snapshot:
+        if not self._others:
+            return Snapshot(self.layout)
+        from fragindex.indexing.merging import common_model
+        from fragindex.store.union import Union
+
+        parts = [Snapshot(layout) for layout in (self.layout, *self._others)]
+        common_model(self.layout, parts[1:])
+        return Union(parts)
+
+    def _require_one(self) -> None:
+        if self._others:
+            raise UsageError("Several indexes can be searched as one, but not changed. Open one without `also`.")
 
     def _reading(self, work: Callable[[Snapshot], Result], alone: bool = False) -> Result:
         """Starts again if a writer deletes a segment before it is opened. With `alone`, the snapshot is not shared."""
@@ -83,6 +112,7 @@ class Index:
         from fragindex.indexing.update import Update, check_request
         from fragindex.store.writer import writing
 
+        self._require_one()
         paths, workers, classifications = _listed(sources), thread_count(threads), read_classifications(_listed(labels))
         cuts = Path(boundaries) if boundaries else None
         check_request(paths, bool(classifications), cuts, prune or min_plddt is not None)
@@ -112,6 +142,7 @@ class Index:
         """Drop chains by name, or by an SQL condition on `chains`. Returns how many."""
         from fragindex.store.writer import writing
 
+        self._require_one()
         wanted = set(_listed(names))
         with writing(self.layout) as writer:
             rows = writer.before.rows("SELECT name FROM chains WHERE name IN (SELECT unnest(?::TEXT[]))", [[*wanted]])
@@ -130,6 +161,7 @@ class Index:
         from fragindex.indexing.merging import common_model, merge
         from fragindex.store.writer import writing
 
+        self._require_one()
         snapshots = [Index(other).snapshot() for other in _listed(others)]
         if not snapshots:
             raise UsageError("Give the indexes to take in.")
@@ -148,10 +180,7 @@ class Index:
         from fragindex.search.searcher import Searcher
 
         def opened(snapshot: Snapshot) -> Searcher:
-            selection, key = snapshot.select(options.condition), (options.mode, options.prefilter)
-            if not selection.sequences:
-                cause = "holds no chains" if options.condition is None else f"has no chain where {options.condition}"
-                raise InputError(f"{self.layout.folder}: the index {cause}.")
+            selection, key = _selected(snapshot, options.condition), (options.mode, options.prefilter)
             if options.condition is None and (kept := self._searchers.get(key)) and kept.snapshot is snapshot:
                 return kept
             searcher = Searcher(snapshot, load_model(self.layout.model), selection, *key)
@@ -160,6 +189,16 @@ class Index:
             return searcher
 
         return self._reading(opened)
+
+    def _searching(self, options: SearchOptions, executor: Executor | None) -> "Searching":
+        if executor is None:
+            return self.searcher(options)
+        from fragindex.search.sharing import SharedSearcher
+
+        model = load_model(self.layout.model)
+        return self._reading(
+            lambda now: SharedSearcher(now, model, _selected(now, options.condition), options, executor)
+        )
 
     def search(
         self,
@@ -175,6 +214,7 @@ class Index:
         store: bool = True,
         name: str | None = None,
         threads: int | None = None,
+        executor: Executor | None = None,
         progress: Progress = silent,
     ) -> Results:
         """Find the relatives of a query, or of a list or iterator of them. docs/python.md says what a query can be."""
@@ -190,7 +230,7 @@ class Index:
         from fragindex.store.history import History
 
         with explained(self.layout.folder):
-            run = search_all(self.searcher(options), given, options, count, progress)
+            run = search_all(self._searching(options, executor), given, options, count, progress)
             results = Results(run, count)
             if measure:
                 results.measure()
@@ -209,6 +249,7 @@ class Index:
         where: str | None = None,
         store: bool = True,
         threads: int | None = None,
+        executor: Executor | None = None,
         progress: Progress = silent,
     ) -> "Clusters":
         """Group the chains around representatives, so that each member meets the thresholds against its own."""
@@ -216,7 +257,9 @@ class Index:
         thresholds, count = Thresholds(coverage, tmscore), thread_count(threads)
         from fragindex.clustering.clusters import cluster_all
 
-        return self._reading(lambda _: cluster_all(self.searcher(options), options, thresholds, store, count, progress))
+        return self._reading(
+            lambda _: cluster_all(self._searching(options, executor), options, thresholds, store, count, progress)
+        )
 
     def evaluate(
         self,
@@ -256,7 +299,7 @@ class Index:
         """A recorded run, by number or by name; by default the latest."""
         from fragindex.store.history import History
 
-        return Results(History(Snapshot(self.layout)).load(run), thread_count(threads))
+        return Results(History(self._open()).load(run), thread_count(threads))
 
     def delete_run(self, run: int | str) -> int:
         from fragindex.store.history import History

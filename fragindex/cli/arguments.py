@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fragindex.search.options import MODES
+from fragindex.search.options import MODES, PREFILTERS
 
 
 def command(
@@ -20,6 +20,20 @@ def command(
 
 def threads(parser: ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="cores to use (all)")
+
+
+def scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask scheduler's workers")
+
+
+def also(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--also", action="append", default=[], metavar="INDEX", help="take in this index; may be repeated"
+    )
+
+
+def prefilter(parser: ArgumentParser) -> None:
+    parser.add_argument("--prefilter", metavar="|".join(PREFILTERS), help="how candidates are picked (profile)")
 
 
 def output(parser: ArgumentParser, formats: tuple[str, ...], repeatable: bool = False) -> None:

@@ -5,11 +5,11 @@ from argparse import Namespace
 from typing import Any
 
 import fragindex
-from fragindex.cli.arguments import command, mode, output, threads
+from fragindex.cli.arguments import also, command, mode, output, prefilter, scheduler, threads
 from fragindex.cli.messages import counted, progress_bar, tell, tell_skipped
+from fragindex.cli.scheduling import workers
 from fragindex.clustering.options import COVERAGE, EVALUE
 from fragindex.columns import TABLE_FORMATS, format_of
-from fragindex.search.options import PREFILTERS
 
 
 def add_commands(commands: Any) -> None:
@@ -23,7 +23,9 @@ def add_commands(commands: Any) -> None:
     )
     parser.add_argument("--tmscore", type=float, default=0.0, metavar="T", help="of the alignment, at least (0)")
     mode(parser)
-    parser.add_argument("--prefilter", metavar="|".join(PREFILTERS), help="how candidates are picked (profile)")
+    prefilter(parser)
+    also(parser)
+    scheduler(parser)
     parser.add_argument("--where", metavar="SQL", help="cluster only the chains that meet this condition")
     parser.add_argument("--no-store", dest="store", action="store_false", help="do not record the clusters")
     threads(parser)
@@ -32,14 +34,14 @@ def add_commands(commands: Any) -> None:
 def cluster(options: Namespace) -> None:
     from fragindex.store.tables import check_destination
 
-    index = fragindex.Index(options.index)
+    index = fragindex.Index(options.index, options.also)
     if options.output:
         format_of(options.output, TABLE_FORMATS)
         check_destination(options.output)
         index.snapshot().refuse_to_overwrite(options.output)
-    names = ("evalue", "coverage", "tmscore", "mode", "prefilter", "where", "store", "threads")
-    with progress_bar() as progress:
-        clusters = index.cluster(progress=progress, **{name: getattr(options, name) for name in names})
+    names = ("evalue", "coverage", "tmscore", "mode", "prefilter", "where", "store")
+    with workers(options, [options.index, *options.also]) as sharing, progress_bar() as progress:
+        clusters = index.cluster(progress=progress, **sharing, **{name: getattr(options, name) for name in names})
     skipped = [f"the search for {name}: {problem}" for name, problem in clusters.skipped]
     tell_skipped(skipped, len(skipped), "each is a cluster of its own, unless another chain found it.")
     if options.output:

@@ -3,11 +3,13 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import fragindex
-from fragindex.cli.arguments import command, threads
+from fragindex.cli.arguments import command, scheduler, threads
 from fragindex.cli.messages import counted, progress_bar, tell, tell_skipped
+from fragindex.cli.scheduling import workers
 from fragindex.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--min-plddt", type=float, metavar="N", help="mask less sure stretches of predictions (60)")
     parser.add_argument("--prune", action="store_true", help="drop the entries that have left these sources")
     threads(parser)
+    scheduler(parser)
 
     parser = command(commands, "remove", remove, "Drop chains from an index.")
     parser.add_argument("names", nargs="*", metavar="NAME")
@@ -37,11 +40,12 @@ def index(options: Namespace) -> None:
     from fragindex.readers.sources import read_list
 
     begun, sources = time.monotonic(), [*options.sources, *(path for file in options.list for path in read_list(file))]
-    passed = {
-        name: getattr(options, name) for name in ("labels", "boundaries", "model", "min_plddt", "prune", "threads")
-    }
-    with progress_bar() as progress:
-        summary = fragindex.Index(options.index).add(sources, progress=progress, **passed)
+    passed = {name: getattr(options, name) for name in ("labels", "boundaries", "model", "min_plddt", "prune")}
+    with (
+        workers(options, [str(Path(options.index).parent), *options.sources[:100]]) as sharing,
+        progress_bar() as progress,
+    ):
+        summary = fragindex.Index(options.index).add(sources, progress=progress, **sharing, **passed)
     tell_skipped(summary.reasons, summary.skipped, "the table `skipped` lists them all.")
     done = ", ".join(_deeds(summary, bool(sources)))
     tell(

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import fragindex
-from fragindex.cli.arguments import command, mode, output, threads
+from fragindex.cli.arguments import also, command, mode, output, prefilter, scheduler, threads
 from fragindex.cli.messages import LISTED, counted, progress_bar, tell, tell_skipped
+from fragindex.cli.scheduling import workers
 from fragindex.columns import GEOMETRY, HIT_FORMATS, HIT_TABLES, TOP, chosen_columns, format_of
 from fragindex.errors import UsageError
-from fragindex.search.options import PREFILTERS
 
 if TYPE_CHECKING:
     from fragindex.results import Results
@@ -36,7 +36,9 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--all", action="store_true", help="take the index's own chains as the queries")
     _outputs(parser)
     mode(parser)
-    parser.add_argument("--prefilter", metavar="|".join(PREFILTERS), help="how candidates are picked (profile)")
+    prefilter(parser)
+    also(parser)
+    scheduler(parser)
     parser.add_argument(
         "-e", "--evalue", type=float, default=10.0, metavar="E", help="report hits up to this E-value (10)"
     )
@@ -48,6 +50,7 @@ def add_commands(commands: Any) -> None:
 
     parser = command(commands, "export", export, "Write a recorded run's hits again.")
     parser.add_argument("which", nargs="?", metavar="RUN", help="its number or name (the latest)")
+    also(parser)
     _outputs(parser)
 
 
@@ -123,13 +126,14 @@ def search(options: Namespace) -> None:
     if options.name is not None and not options.store:
         raise UsageError("--name names a recorded run, so it cannot go with --no-store.")
     measure = any(column in GEOMETRY for column in chosen_columns(options.columns))
-    names = ("mode", "prefilter", "evalue", "max_hits", "where", "min_plddt", "name", "store", "threads")
-    index = fragindex.Index(options.index)
-    with progress_bar() as progress:
+    names = ("mode", "prefilter", "evalue", "max_hits", "where", "min_plddt", "name", "store")
+    index = fragindex.Index(options.index, options.also)
+    with workers(options, [options.index, *options.also]) as sharing, progress_bar() as progress:
         results = index.search(
             options.queries or index.chains(options.where),
             measure=measure,
             progress=progress,
+            **sharing,
             **{name: getattr(options, name) for name in names},
         )
     skipped = [f"{source}: {problem}" for source, problem in results.skipped]
@@ -144,7 +148,7 @@ def search(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     _check_outputs(options)
-    results = fragindex.Index(options.index).results(options.which, threads=options.threads)
+    results = fragindex.Index(options.index, options.also).results(options.which, threads=options.threads)
     _deliver(results, options)
     if options.output:
         tell(f"Wrote run {results.run} to {', '.join(map(str, options.output))}.")

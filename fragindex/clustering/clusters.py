@@ -9,8 +9,8 @@ from fragindex.clustering.cover import representatives
 from fragindex.clustering.linking import Linker
 from fragindex.clustering.options import Thresholds
 from fragindex.columns import TABLE_FORMATS, format_of
+from fragindex.search.batch import Searching
 from fragindex.search.options import SearchOptions
-from fragindex.search.searcher import Searcher
 from fragindex.store.clusters import Membership, Nodes
 from fragindex.store.database import Relation
 from fragindex.store.tables import stream_table, write_table
@@ -58,7 +58,7 @@ class Clusters:
 
 
 def cluster_all(
-    searcher: Searcher, options: SearchOptions, thresholds: Thresholds, store: bool, threads: int, progress: Progress
+    searcher: Searching, options: SearchOptions, thresholds: Thresholds, store: bool, threads: int, progress: Progress
 ) -> Clusters:
     nodes = Nodes(searcher.snapshot.hold(), searcher.selection.names)
     linker = Linker(searcher, nodes, options, thresholds)

@@ -11,10 +11,10 @@ from fragindex.cigar import path_of
 from fragindex.clustering.cover import Edges
 from fragindex.clustering.options import Thresholds
 from fragindex.errors import InputError
-from fragindex.search.batch import tasks_of
+from fragindex.search.batch import Searching, tasks_of
 from fragindex.search.measuring import geometry_of
 from fragindex.search.options import SearchOptions
-from fragindex.search.searcher import Asked, Searcher
+from fragindex.search.searcher import Asked
 from fragindex.store.clusters import Nodes
 from fragindex.store.ranking import Columns, rows_in
 from fragindex.store.rows import Row
@@ -24,7 +24,7 @@ _NONE = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float
 
 
 class Linker:
-    def __init__(self, searcher: Searcher, nodes: Nodes, options: SearchOptions, thresholds: Thresholds) -> None:
+    def __init__(self, searcher: Searching, nodes: Nodes, options: SearchOptions, thresholds: Thresholds) -> None:
         self.searcher, self.nodes, self.options, self.thresholds = searcher, nodes, options, thresholds
         self.skipped: list[tuple[str, str]] = []
         self._by_digest = np.argsort(nodes.digests)

@@ -32,7 +32,8 @@ class Job:
 
 
 @lru_cache(maxsize=1)
-def _model(folder: Path, index_id: str) -> "Model":
+def kept_model(folder: Path, index_id: str) -> "Model":
+    """For a worker, which may outlive an index and meet another in its place."""
     return load_model(folder)
 
 
@@ -71,7 +72,7 @@ def encode_jobs(folder: Path, index_id: str, min_plddt: float, jobs: Sequence[Jo
     batch, digests = Batch(), set()
     chains = (found for job in jobs for found in _chains(job, batch))
     for some in batches(chains, lambda found: len(found[2]), ENCODED_AT_ONCE):
-        model, new = _model(folder, index_id), []
+        model, new = kept_model(folder, index_id), []
         for item, format, chain in some:
             try:
                 letters = model.letters(chain, min_plddt)

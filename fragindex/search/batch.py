@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeAlias
 
 from fragindex.errors import InputError
 from fragindex.search.options import SearchOptions
@@ -12,11 +13,15 @@ from fragindex.search.searcher import Asked, Searcher
 from fragindex.store.run import Run
 from fragindex.work import Progress, batches, in_order
 
-TASK = 1000  # residues of queries
+if TYPE_CHECKING:
+    from fragindex.search.sharing import SharedSearcher
+
+Searching: TypeAlias = "Searcher | SharedSearcher"
+TASK, SENT_TASK = 1000, 10_000  # residues of queries, for a thread and for a worker elsewhere
 
 
 def _asked(
-    searcher: Searcher, queries: Iterable[Given], options: SearchOptions, run: Run, progress: Progress
+    searcher: Searching, queries: Iterable[Given], options: SearchOptions, run: Run, progress: Progress
 ) -> Iterator[Asked]:
     for number, given in enumerate(queries):
         if given.chain is None:
@@ -30,12 +35,12 @@ def _asked(
             yield replace(asked, row={"source": given.source, "relative": given.relative, "format": given.format})
 
 
-def tasks_of(searcher: Searcher, queries: Iterable[Asked]) -> Iterator[list[Asked]]:
-    return batches(queries, lambda asked: len(asked.chain), TASK)
+def tasks_of(searcher: Searching, queries: Iterable[Asked]) -> Iterator[list[Asked]]:
+    return batches(queries, lambda asked: len(asked.chain), TASK if isinstance(searcher, Searcher) else SENT_TASK)
 
 
 def search_all(
-    searcher: Searcher,
+    searcher: Searching,
     queries: Iterable[Given],
     options: SearchOptions,
     threads: int,
@@ -46,7 +51,7 @@ def search_all(
     tasks = tasks_of(searcher, _asked(searcher, queries, options, run, progress))
     first = list(islice(tasks, threads + 1))
     with ThreadPoolExecutor(threads) as pool:
-        if len(first) > threads:
+        if len(first) > threads or not isinstance(searcher, Searcher):
             found = in_order(
                 pool, lambda task: searcher.search(task, options, elsewhere), chain(first, tasks), 8 * threads
             )

@@ -72,7 +72,7 @@ class Snapshot:
         self._held: set[str] = set()
         database.check_path(layout.folder)
         with database.explained(layout.catalogue):
-            database.attach(self._connection, layout.catalogue, "catalogue")
+            self._attach()
             try:
                 with self.cursor() as cursor:
                     self.facts: Row = next(database.rows_of(cursor, "FROM facts"))
@@ -87,6 +87,13 @@ class Snapshot:
         self.segments = [
             Segment(crowds=np.frombuffer(row.pop("crowds"), "<i4"), **row) for row in self.rows("FROM segments")
         ]
+
+    def _attach(self) -> None:
+        database.attach(self._connection, self.layout.catalogue, "catalogue")
+
+    def home(self, segment: Segment) -> Layout:
+        """The index in which a segment lies."""
+        return self.layout
 
     @property
     def is_current(self) -> bool:
@@ -137,7 +144,7 @@ class Snapshot:
     def shard(self, segment: Segment, encoding: str) -> Shard:
         key = segment.segment, encoding
         if key not in self._shards:
-            self._shards[key] = map_shard(self.layout, segment, encoding)
+            self._shards[key] = map_shard(self.home(segment), segment, encoding)
         return self._shards[key]
 
     def any_shard(self, segment: Segment) -> Shard:
@@ -148,7 +155,7 @@ class Snapshot:
         return self.shard(segment, self.encodings(segment)[0])
 
     def encodings(self, segment: Segment) -> list[str]:
-        with opened(self.layout, segment) as connection:
+        with opened(self.home(segment), segment) as connection:
             rows = connection.execute("SELECT encoding FROM encodings GROUP BY ALL ORDER BY min(rowid)").fetchall()
         return [encoding for (encoding,) in rows]
 
@@ -172,7 +179,7 @@ class Snapshot:
 
     def _hold(self, segment: Segment) -> None:
         if segment.segment not in self._held:
-            with _ATTACHING, database.explained(path := located(self.layout, segment)):
+            with _ATTACHING, database.explained(path := located(self.home(segment), segment)):
                 if segment.segment not in self._held:
                     database.attach(self._bulk, path, _alias(segment))
                     self._held.add(segment.segment)
@@ -186,7 +193,7 @@ class Snapshot:
     def _backbones(self, segment: Segment, rows: list[int]) -> dict[int, Row]:
         self._hold(segment)
         query = f"SELECT rowid, * FROM {_alias(segment)}.backbones WHERE rowid IN ({', '.join(map(str, rows))})"
-        with database.explained(self.layout.segment(segment.segment)), self._bulk.cursor() as cursor:
+        with database.explained(self.home(segment).segment(segment.segment)), self._bulk.cursor() as cursor:
             return {row["rowid"]: row for row in database.rows_of(cursor, query)}
 
     def named(self, names: Sequence[str]) -> dict[str, Chain]:
