@@ -1,11 +1,11 @@
--- Each query's likeliest superfamily: that of its best labelled hit, or 'none' if no such hit is significant.
+-- Each query's likeliest superfamily: that of its best labelled hit but itself, or 'none' if no such hit is significant.
 -- There are no rows for an index without labels.
 
 CREATE VIEW assignments AS
 WITH best AS (
     SELECT run, query, target, evalue, prob, superfamily
     FROM hits JOIN labels ON labels.name = target JOIN lineages USING (label)
-    WHERE range = 1 AND evalue <= 0.01
+    WHERE range = 1 AND evalue <= 0.01 AND target != query
     QUALIFY row_number() OVER (PARTITION BY run, query ORDER BY rank) = 1
 ), latest AS (
     FROM superfamily_accuracy

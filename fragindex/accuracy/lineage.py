@@ -1,4 +1,4 @@
-"""What a SCOPe or CATH label says about two chains."""
+"""What a SCOPe, CATH or ECOD label says about two chains."""
 
 import re
 from collections.abc import Sequence
@@ -17,10 +17,12 @@ _KINDRED = dict.fromkeys(_PROPELLERS, "propellers") | dict.fromkeys(_ROSSMANNS, 
 
 
 def lineage(label: str) -> tuple[str | None, str, str, str]:
-    """Family (SCOPe only), superfamily, fold, and group of kindred folds. Any other label is its own superfamily."""
+    """Family (not in CATH), superfamily, fold, and group of kindred folds. Any other label is its own superfamily."""
     parts = label.split(".")
     if re.fullmatch(r"[a-l](\.\d+){2,3}", label):
         family, superfamily, fold = label if len(parts) == 4 else None, ".".join(parts[:3]), ".".join(parts[:2])
+    elif re.fullmatch(r"ecod:\d+\.\d+(\.\w+)*", label):  # X-group, H-group, topology and family
+        family, superfamily, fold = label if len(parts) == 4 else None, ".".join(parts[:2]), parts[0]
     elif re.fullmatch(r"\d+(\.\d+){3}", label):
         family, superfamily, fold = None, label, ".".join(parts[:3])
     else:

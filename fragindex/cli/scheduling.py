@@ -69,7 +69,7 @@ def workers(options: Namespace, paths: Sequence[str]) -> Iterator[dict[str, Any]
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         try:
             cores = _cores(client, address, [str(p.absolute()) for p in map(Path, paths) if p.is_dir() or p.is_file()])

@@ -61,7 +61,7 @@ class Linker:
         if self.thresholds.tmscore:
             ca = {asked.number: asked.chain.ca for asked in task}
             scores = np.array([self._tmscore(ca[pair["number"]], pair) for pair in rows_in(pairs)])
-            edges = Edges(*(column[scores >= self.thresholds.tmscore] for column in edges))
+            edges = Edges._make(column[scores >= self.thresholds.tmscore] for column in edges)
         return len(task), edges
 
     def run(self, threads: int, progress: Progress) -> Edges:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fragindex.chain import Chain
 from fragindex.errors import InputError
-from fragindex.models.loading import load_model
+from fragindex.models.loading import kept_model
 from fragindex.readers.boundaries import Boundaries
 from fragindex.readers.entries import Entry, read
 from fragindex.readers.items import Item, valid_unicode
@@ -29,12 +28,6 @@ class Job:
     boundaries: Boundaries = field(default_factory=dict)
     entry: Entry | None = None  # some of the item's chains, if it has been read already
     last: bool = True  # of the item's jobs
-
-
-@lru_cache(maxsize=1)
-def kept_model(folder: Path, index_id: str) -> "Model":
-    """For a worker, which may outlive an index and meet another in its place."""
-    return load_model(folder)
 
 
 def load_kernels() -> None:

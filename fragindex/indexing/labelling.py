@@ -1,6 +1,8 @@
 """Classifications given to an index."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from fragindex.errors import InputError
 from fragindex.readers.classifications import Classification, read_classification
@@ -30,4 +32,6 @@ def apply_labels(writer: Writer, snapshot: Snapshot, classifications: dict[str, 
         names |= given.names
     writer.label(labels, names)
     writer.commit()
+    with writer.layout.label_files.open("ab") as listing:
+        listing.writelines(os.fsencode(Path(path).absolute()) + b"\0" for path in classifications)
     return sum(name in labels or own in labels for name, own in chains)

@@ -79,9 +79,8 @@ class Update:
         self.unopened: set[str] = set()  # files and folders whose contents this update has not seen
         kept = writer.layout.boundaries
         self.boundaries: Boundaries = read_boundaries(boundaries or kept) if boundaries or kept.exists() else {}
-        if boundaries:
-            writer.keep_boundaries(boundaries)
-        self.all_boundaries = checksum(kept) if self.boundaries else 0
+        self.new_boundaries = boundaries
+        self.all_boundaries = checksum(boundaries or kept) if self.boundaries else 0
         self.summary.cut = 0 if self.boundaries else None
 
     def _domains(self, item: Item) -> Boundaries:
@@ -141,6 +140,8 @@ class Update:
             model.prepare(encoding, self.progress)
 
     def run(self, sources: Sequence[str], prune: bool, workers: int, executor: Executor | None) -> Summary:
+        if self.new_boundaries:
+            self._keep_boundaries(self.new_boundaries, sources)
         self.writer.remember(self.min_plddt)
         self._follow_moves(sources)
         self._read(sources, workers, executor)
@@ -148,6 +149,18 @@ class Update:
             self._prune(sources)
         self.writer.commit(tidy=True)
         return self.summary
+
+    def _keep_boundaries(self, path: Path, sources: Sequence[str]) -> None:
+        """The wrong file must not undo the domains that an index has."""
+        listed: list[bool] = []
+
+        def note(item: Item) -> bool:
+            listed.append(is_archive(item) or bool(self._domains(item)))
+            return False
+
+        if self.writer.layout.boundaries.exists() and not (list(walk(sources, note)) or any(listed)):
+            raise InputError(f"{path}: this lists none of the sources' entries. The index keeps the boundaries it has.")
+        self.writer.keep_boundaries(path)
 
     def _follow_moves(self, sources: Sequence[str]) -> None:
         """So that the files of a source that was moved are passed over, replaced and pruned as they would have been."""
@@ -184,6 +197,11 @@ class Update:
             above = set(map(str, Path(source).parents))
             if above & roots and not above & self.unopened:
                 gone.append(source)
+        for root in roots:
+            if any(source.startswith(f"{root}/") for source in gone) and not any(
+                source.startswith(f"{root}/") for source in self.seen
+            ):
+                raise InputError(f"{root}: this is empty, as if not mounted, so nothing was pruned. See `remove`.")
         self.writer.forget(gone)
         self.summary.pruned = len(gone)
 

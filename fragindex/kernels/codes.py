@@ -40,7 +40,7 @@ def pack(vectors: Bytes, coding: int, kept: int = 0) -> Bytes:
         return vectors
     if coding == NIBBLES:
         halves = (vectors >> 3).reshape(len(vectors), -1, 2, HALF)
-        return (halves[:, :, 0] | halves[:, :, 1] << 4).reshape(len(vectors), -1)
+        return (halves[:, :, 0] | halves[:, :, 1] << 4).astype(np.uint8).reshape(len(vectors), -1)
     return _sparse(vectors, kept).view(np.uint8)
 
 

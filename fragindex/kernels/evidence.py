@@ -58,7 +58,7 @@ def first_evidence(scores: Integers, query: Encoded, targets: Encoded, chains: I
 
 @inlined
 def covering_part(chains: Encoded, chain: int, first: int, last: int) -> int:
-    """The part that best matches a range of residues. To hold the whole range counts for more than to fit it tightly."""
+    """The part that best matches a range of residues. To hold it all counts for more than to fit it tightly."""
     best, chosen = -np.inf, 0
     for part in range(chains.part_starts[chain], chains.part_starts[chain + 1]):
         a, b, size = chains.parts[part, 0], chains.parts[part, 1], chains.parts[part, 2]
@@ -122,7 +122,7 @@ def closeness(squares: Floats, reach: float) -> float:
     total, inverse = np.float32(0), np.float32(1 / reach**2)
     for k in range(len(squares)):
         total += np.float32(1) / (np.float32(1) + squares[k] * inverse)
-    return total
+    return float(total)
 
 
 @inlined

@@ -78,7 +78,7 @@ def _lddt(query_ca: Floats, path: Integers, ours: Floats, theirs: Floats) -> flo
             change = abs(np.sqrt(before) - np.sqrt(after))
             passed = np.int32(change < 0.5) + np.int32(change < 1) + np.int32(change < 2) + np.int32(change < 4)
             kept += passed * np.int32(before < np.float32(LDDT_RADIUS**2))
-        total += (kept - 4) / (4 * max(neighbours - 1, 1))  # less the residue itself
+        total += (kept - 4) / (4 * max(int(neighbours) - 1, 1))  # less the residue itself
     return total / len(path)
 
 
@@ -87,7 +87,7 @@ def measure(query_ca: Floats, target_ca: Floats, path: Integers) -> Floats:
     """TM-scores by query, target and alignment length; RMSD; lDDT; then u, row by row, and t."""
     ours, theirs, out = paired_points(query_ca, path, 0), paired_points(target_ca, path, 1), np.empty(17)
     span = min(path[-1, 0] - path[0, 0], path[-1, 1] - path[0, 1]) + 1
-    for place, length in enumerate((len(query_ca), len(target_ca), np.int64(span))):
+    for place, length in enumerate((len(query_ca), len(target_ca), int(span))):
         out[place], motion = _tm_score(ours, theirs, length)
     out[3] = np.sqrt(
         squared_distances(ours, theirs, fit(ours, theirs, np.ones(len(path), np.float32))).sum() / len(path)

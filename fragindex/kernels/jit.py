@@ -31,7 +31,7 @@ OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"
 
 
 class _QuickCache(FunctionCache):
-    """numba imports its whole compiler, and SciPy, before it loads machine code that needs neither: a third of a second."""
+    """numba would import its whole compiler, and SciPy, before it loads machine code that needs neither."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

@@ -149,7 +149,7 @@ def _refine(
     taken, barrier, room = _bars(striped, len(letters), found, first + chain)
     if not room:
         return 0, np.empty((0, 2), np.int32)
-    moved, hinged, score, a, b = np.empty((0, 3), np.float32), True, 0, np.int64(0), len(letters)
+    moved, hinged, score, a, b = np.empty((0, 3), np.float32), True, 0, 0, len(letters)
     plain = Guide(moved, query.pull, REACH, query.toll, taken, barrier)
     while True:  # domains on the two sides of a long gap are separate ranges, unless they superpose as one body
         traced, path = _traced(query, vectors, letters, plain, a, b)
@@ -162,7 +162,7 @@ def _refine(
         score, (before, after) = max(score, traced), _long_gap(path, squares)
         if not (after and hinged):
             break
-        a, b = (a, np.int64(path[after, 1])) if before + after > len(path) else (np.int64(path[before, 1] + 1), b)
+        a, b = (a, int(path[after, 1])) if before + after > len(path) else (int(path[before, 1] + 1), b)
     ours = covering_part(own, 0, path[0, 0], path[-1, 0])
     theirs = covering_part(targets, chain, path[0, 1], path[-1, 1])
     sizes = np.empty(2, np.int64)

@@ -81,7 +81,7 @@ def stripe(
 def score_column(query: Striped, vectors: Bytes, letter: int, j: int, out: Integers, first: int) -> None:
     """Write the scores of target residue j to out[first:]."""
     size, classes, shift = len(query.bias), vectors.shape[1], splat(out, SHIFT)
-    letter = min(np.int64(letter), MASKED)
+    letter = min(int(letter), MASKED)
     for at in range(0, 0 if classes else size, LANES):
         store(out, first + at, load(query.letters, letter * size + at))
     for chunk in range(0, classes, CHUNK):

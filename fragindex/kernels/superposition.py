@@ -94,7 +94,7 @@ def fit(query: Floats, target: Floats, weights: Floats) -> Floats:
 
 @inlined
 def _moved(motion: Floats, axis: int, x: float, y: float, z: float) -> float:
-    return motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2] * z + motion[axis, 3]  # type: ignore[no-any-return]
+    return motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2] * z + motion[axis, 3]
 
 
 @kernel
@@ -121,7 +121,7 @@ def squared_distances(query: Floats, target: Floats, motion: Floats) -> Floats:
 
 @kernel
 def climb(query: Floats, target: Floats, reach: float, first: int, end: int, rounds: int) -> tuple[float, Floats]:
-    """Fit pairs first:end, then refit with weights that raise the TM-score. Returns it, unnormalised, and the motion."""
+    """Fit pairs first:end, then refit with weights that raise the TM-score. Returns its sum, and the motion."""
     weights = np.zeros(query.shape[1], np.float32)
     weights[first:end] = 1
     total, motion = np.float32(0), fit(query, target, weights)

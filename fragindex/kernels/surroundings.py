@@ -113,12 +113,12 @@ def describe(ca: Floats, nodes: Floats, edges: Floats, near: Integers) -> None:
                 for j in range(box * BLOCK, min(box * BLOCK + BLOCK, count)):
                     line = _between(sides, i, j)
                     seen[found], squares[found] = j, _dot(line, line)
-                    found += (_dot(line, line) < f32(SIGHT**2)) & (abs(j - i) > 1)
+                    found += (_dot(line, line) < f32(SIGHT**2)) & (abs(j - i) > 1)  # type: ignore[assignment]
         crowd[:] = 0  # of residues before and after this one: how many, where, and which way they run
         for k in range(found):
             j = seen[k]
             wide = (f32(1) - squares[k] * f32(1 / SIGHT**2)) * f32(abs(np.int64(j) - i) > 4)
-            close, line, side = wide * wide * wide * wide, _between(sides, i, j), np.int64(j > i)
+            close, line, side = wide * wide * wide * wide, _between(sides, i, j), int(j > i)
             crowd[side, 0] += wide * f32(0.07)
             crowd[side, 1] += close * f32(0.3)
             for c in range(3):
@@ -153,4 +153,4 @@ def describe(ca: Floats, nodes: Floats, edges: Floats, near: Integers) -> None:
         for k in range(near.shape[1]):
             near[i, k] = seen[k] if k < kept else i
             if k < kept:
-                _describe_edge(ca, frames, i, np.int64(seen[k]), edges, i * NEIGHBOURS + k)
+                _describe_edge(ca, frames, i, int(near[i, k]), edges, i * NEIGHBOURS + k)

@@ -13,11 +13,12 @@ from fragindex.kernels.evidence import PARTS, SIZES
 SURE, BLEND, NATS_A_STEP = 16.0, 5.0, 0.6
 QUERY_LENGTHS = np.log([8, 16, 32, 64, 128, 256, 512, 1024])
 LONG_TARGET = np.log(250)
+PLAINLY_KIN = 4.0  # log odds that next to no unrelated pair reaches; a small domain's score must not hold these back
 BACKGROUND = slice(-10, -2)  # of the decoys, from worst to best
 
 
 def circumstances(evidence: Floats) -> Floats:
-    """What makes chance hits likelier: the query's length, as shares of QUERY_LENGTHS; its commonness; a long target."""
+    """What makes chance hits likelier: the query's length (among QUERY_LENGTHS), its commonness, a long target."""
     out = np.empty((len(evidence), len(QUERY_LENGTHS) + 2), np.float32)
     length = np.minimum(np.maximum(evidence[:, SIZES + 1, None], QUERY_LENGTHS[0]), QUERY_LENGTHS[-1])
     out[:, :-2] = np.maximum(1 - np.abs(length - QUERY_LENGTHS) / np.log(2), 0)
@@ -38,6 +39,7 @@ class Judge:
     stretch: Floats  # the logarithm of the factor by which each of the circumstances changes that
     leaning: float = 0.0  # how much of a query's background is taken off its verdicts
     usual: float = 0.0  # the mean background
+    trust: float = 0.0  # the nats that each unit of log odds adds, past PLAINLY_KIN
 
     def _known(self, evidence: Floats) -> Floats:
         return np.minimum(np.maximum(evidence, self.limits[0]), self.limits[1])
@@ -61,5 +63,6 @@ class Judge:
         """Nats, or minus the logarithm of the chance that an unrelated pair does as well; and the log odds."""
         verdicts, known = self.verdicts(evidence), self._known(evidence)
         nats = np.interp(verdicts[:, 0], *self.tail) * np.exp((circumstances(known) * self.stretch).sum(1))
+        nats += self.trust * np.maximum(verdicts[:, 1] - PLAINLY_KIN, 0)
         beyond = np.minimum(np.maximum(nats - SURE, 0), BLEND) / BLEND
         return np.minimum(nats, SURE) + beyond * (BLEND + NATS_A_STEP * np.exp(evidence[:, SIZES])), verdicts[:, 1]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zlib
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import BadZipFile, ZipFile
@@ -46,9 +47,16 @@ def model_faults(folder: Path) -> list[str]:
     return []
 
 
-def load_model(folder: Path) -> "Model":
+def model_kind(folder: Path) -> str:
     try:
-        kind = json.loads((folder / "model.json").read_text("utf-8"))["kind"]
+        return str(json.loads((folder / "model.json").read_bytes())["kind"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder}: this model is damaged ({error}).") from error
+
+
+def load_model(folder: Path) -> "Model":
+    kind = model_kind(folder)
+    try:
         if kind == "context":
             from fragindex.models.context import ContextModel
 
@@ -60,3 +68,9 @@ def load_model(folder: Path) -> "Model":
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
         raise InputError(f"{folder}: this model is damaged ({error}).") from error
     raise InputError(f"{folder}: this version of fragindex knows no model of the kind {kind!r}.")
+
+
+@lru_cache(maxsize=1)
+def kept_model(folder: Path, index_id: str) -> "Model":
+    """For a worker, which may outlive an index and meet another in its place."""
+    return load_model(folder)

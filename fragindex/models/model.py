@@ -127,7 +127,7 @@ class Model(ABC):
         parts: tuple[Integers, Integers] | None = None,
         learned: tuple[Floats, Floats] | None = None,
     ) -> Encoded:
-        """`parts` are residues and their starts, by default the whole chain; `learned` their profiles and commonness."""
+        """`parts` are residues and their starts, by default the whole; `learned` their profiles and commonness."""
         members, starts = parts or (np.arange(len(letters)), np.array([0, len(letters)]))
         count = len(starts) - 1
         profiles, commonness = learned or (np.zeros((count, PROFILE), np.float32), np.zeros(count, np.float32))

@@ -124,6 +124,7 @@ def _ecod(header: Line, lines: list[Line]) -> Iterator[Row]:
         name, label = row.get("ecod_domain_id"), row.get("f_id") or row.get("t_id")
         if not (name and label):
             raise InputError(f"line {number} is cut short, or has no domain id or family id")
+        label = f"ecod:{label}"  # its bare numbers would read as CATH's, whose levels differ
         levels = label.split(".")
         names = [row.get(column, "") for column in _ECOD_NAMES[: len(levels)]]
         described = tuple(

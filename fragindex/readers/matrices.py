@@ -12,7 +12,7 @@ from fragindex.arrays import Integers
 
 @cache
 def blosum62() -> Integers:
-    """Over the amino acids and UNKNOWN. From Biopython's data file, as importing its reader takes a tenth of a second."""
+    """Over the amino acids and UNKNOWN. From Biopython's data file, as its reader is slow to import."""
     file = Path(find_spec("Bio").origin).parent / "Align/substitution_matrices/data/BLOSUM62"  # type: ignore[union-attr, arg-type]
     letters, *rows = (line.split() for line in file.read_text("ascii").splitlines() if not line.startswith("#"))
     places = [letters.index(letter) for letter in AMINO_ACIDS + "X"]

@@ -16,7 +16,7 @@ from fragindex.readers.items import Item, Wanted, valid_unicode
 __all__ = ["Item", "item_at", "read_list", "walk"]
 
 STANDARD_INPUT = "-"
-_CATALOGUE = "index.duckdb"
+_OF_AN_INDEX = {"index.duckdb", "segments"}
 
 Members = Callable[[Item, Wanted], Iterator[Item]]
 
@@ -105,7 +105,7 @@ def _walk_folder(
     except OSError as error:
         yield from filter(wanted, [_unreadable(path, relative, error)])
         return
-    if _CATALOGUE in entries:
+    if entries.keys() >= _OF_AN_INDEX:
         return
     for name in sorted(entries):
         entry, inner = entries.pop(name), f"{relative}/{valid_unicode(name)}"

@@ -99,7 +99,11 @@ def _take_ids(model: "gemmi.Model") -> tuple[list[str], list[str]]:
 def coordinate_problem(ca: Floats) -> str | None:
     if problem := length_problem(len(ca)):
         return problem
-    return "has no coordinates: all its atoms coincide" if ca[1:].tobytes() == ca[:-1].tobytes() else None
+    steps = np.sort(np.square(ca[1:] - ca[:-1]).sum(1))
+    step = float(steps[len(steps) // 2]) ** 0.5
+    if not step:
+        return "has no coordinates: its atoms coincide"
+    return None if 1 < step < 30 else f"its C-alphas are {step:.2g} apart, not 3.8. Coordinates must be in Å."
 
 
 def _chain(name: str, polymer: Polymer, trace: Trace, plddt: Floats | None, header: Header, stem: str) -> Chain:

@@ -16,8 +16,10 @@ _SAMPLE = 200  # lines
 
 def labelled_rows(lines: list[Line]) -> Iterator[tuple[int, str, str]]:
     """Line number, name and label. Without a header that names them, they are the first two columns in use."""
-    table = delimited([line for line in lines if not line[1].lower().startswith("sep=")])
+    table = delimited(lines := [line for line in lines if not line[1].lower().startswith("sep=")])
     start, name, label = _layout(table)
+    if _delimiter(lines) == " " and len({len(cells) for _, cells in table[start:] if len(cells) > 1}) > 1:
+        raise InputError("its rows have different numbers of words. Part the columns with tabs or commas.")
     for number, cells in table[start:]:
         cells += [""] * (max(name, label) + 1 - len(cells))
         if cells[label] and not cells[name]:
@@ -31,8 +33,12 @@ def is_header(line: Line) -> bool:
     return bool(_columns(titles, _NAME_TITLE, "name") and _columns(titles, _LABEL_TITLE, "label"))
 
 
+def _delimiter(lines: list[Line]) -> str:
+    return max("\t;, ", key=lambda mark: _lines_split(lines[:_SAMPLE], mark))
+
+
 def delimited(lines: list[Line]) -> list[Cells]:
-    delimiter = max("\t;, ", key=lambda mark: _lines_split(lines[:_SAMPLE], mark))
+    delimiter = _delimiter(lines)
     if delimiter == " ":
         lines = [(number, line.strip()) for number, line in lines]
     reader = csv.reader((line + "\n" for _, line in lines), delimiter=delimiter, skipinitialspace=True, strict=False)

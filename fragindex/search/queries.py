@@ -87,7 +87,8 @@ def _resolved(value: object, snapshot: Snapshot | None, seen: set[str], name: st
         try:
             chains = _indexed(valid_unicode(text), snapshot)
         except InputError as error:
-            raise InputError(f"{valid_unicode(text)}: {error}") from None
+            prefix = f"{valid_unicode(text)}: "
+            raise InputError(prefix + str(error).removeprefix(prefix)) from None
     else:
         chains = chains_of(value, name)
     return [Given(chain.name, "", "", chain) for chain in chains]

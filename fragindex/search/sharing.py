@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from fragindex.chain import Chain
-from fragindex.indexing.encoding import kept_model
+from fragindex.models.loading import kept_model
 from fragindex.models.model import Model
 from fragindex.search.options import SearchOptions
 from fragindex.search.searcher import Asked, Searcher

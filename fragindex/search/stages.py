@@ -92,7 +92,8 @@ class Stages:
     def search(
         self, query: Query, stc: Floats, judges: tuple[Judge, Judge], sequences: float, evalue: float
     ) -> Iterator[tuple[Ranges, Floats, Floats]]:
-        """Rounds of ranges, with their nats and log odds: the best in each chain that is hit, then the next, and so on."""
+        """Rounds of ranges, with their nats and log odds: the best in each chain that is hit, then the next."""
+        evalue = min(evalue, 1e100)
         screening = Screening(query, self.targets, self.scoring, self.threads)
         chains, nats = screening.candidates(self.prefilter, stc, judges[0], sequences)
         chains = chains[nats >= np.log(sequences / (REFINED * max(evalue / 10, 1)))]

@@ -26,7 +26,7 @@ class Targets:
     def each(
         self, chains: Integers, work: Callable[..., Result], threads: tuple[Mapper, int], *beside: Integers
     ) -> list[Result]:
-        """Call work(shard, rows, *beside) for each shard's chains, in order. They rise, and may be split among threads."""
+        """Call work(shard, rows, *beside) for each shard's chains, which rise. Threads may share them."""
         mapper, pieces = threads
         edges, size = np.searchsorted(chains, self.starts).tolist(), max(-(-len(chains) // pieces), 1)
         shares = [

@@ -1,12 +1,12 @@
 """What an index holds, and whether all of it is sound."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from fragindex.errors import FragindexError
+from fragindex.models.loading import model_kind
 from fragindex.store import database
 from fragindex.store.database import Connection
 from fragindex.store.history import EVALUATIONS, RUNS, History, ResultsHeldError
@@ -55,7 +55,7 @@ def describe(snapshot: Snapshot) -> Info:
         runs = None
     return Info(
         path=layout.folder,
-        model=json.loads((layout.model / "model.json").read_bytes())["kind"],
+        model=model_kind(layout.model),
         segments=len(snapshot.segments),
         runs=runs,
         results=history.path,

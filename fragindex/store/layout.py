@@ -25,6 +25,11 @@ class Layout:
         return self.folder / "boundaries"
 
     @property
+    def label_files(self) -> Path:
+        """Lists their paths, each ended by a zero byte, so that no output replaces one."""
+        return self.folder / "label-files"
+
+    @property
     def lock(self) -> Path:
         return self.folder / "fragindex.lock"
 

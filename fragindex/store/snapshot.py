@@ -1,5 +1,6 @@
 """An index as it stood when it was opened. A writer cannot change what a snapshot sees."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -208,4 +209,7 @@ class Snapshot:
     def refuse_to_overwrite(self, path: Path) -> None:
         if path.exists():
             inputs = self.rows(_INPUTS, [path.name, path.resolve().name])
-            check_destination(path, [*(row["path"] for row in inputs), *self.layout.model.iterdir()])
+            labels = os.fsdecode(listing.read_bytes()) if (listing := self.layout.label_files).exists() else ""
+            check_destination(
+                path, [*(row["path"] for row in inputs), *labels.split("\0")[:-1], *self.layout.model.iterdir()]
+            )

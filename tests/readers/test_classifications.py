@@ -32,7 +32,7 @@ def saved(tmp_path):
         (gzip.compress(CATH_B.encode()), {"1abcA01": "1.10.8.10"}),
         (SCOPE, {"d1abca1": "a.1.1.2"}),
         ('d1abca1,1abc,"A:1-4,A:21-24",a.1.1.2,14984,"cl=46456,cf=46457",\r\n', {"d1abca1": "a.1.1.2"}),
-        (ECOD, {"e1abcA1": "1.2.3"}),
+        (ECOD, {"e1abcA1": "ecod:1.2.3"}),
     ],
 )
 def test_published_lists_give_labels(saved, content, labels):
@@ -45,7 +45,7 @@ def test_published_lists_give_labels(saved, content, labels):
         ("1  1oaiA00  :Mainly Alpha\n1.10  1oaiA00  :\n", {"1": "Mainly Alpha"}),
         ("1 Mainly Alpha\n1.10 Bundle, orthogonal\n", {"1": "Mainly Alpha", "1.10": "Bundle, orthogonal"}),
         ("46457\tcf\ta.1\t-\tGlobin-like\n14984\tpx\ta.1.1.2\td3sdha_\t3sdh A:\n", {"a.1": "Globin-like"}),
-        (ECOD, {"1": "barrel"}),
+        (ECOD, {"ecod:1": "barrel"}),
     ],
 )
 def test_published_lists_give_names(saved, content, names):

@@ -22,7 +22,9 @@ def make(root, *names):
 
 
 def test_folders_are_walked_in_order_without_loops_pipes_or_indexes(tmp_path):
-    make(tmp_path, "in/b.pdb", "in/a/z.pdb", "in/old/index.duckdb", "in/old/x.pdb", "beside/y.pdb", "other.pdb")
+    make(
+        tmp_path, "in/b.pdb", "in/a/z.pdb", "in/old/index.duckdb", "in/old/segments/x.pdb", "beside/y.pdb", "other.pdb"
+    )
     for name, target in (("a/loop", "in"), ("up", "."), ("link", "beside"), ("twice", "beside")):
         (tmp_path / "in" / name).symlink_to(tmp_path / target)
     os.mkfifo(tmp_path / "in/pipe.pdb")

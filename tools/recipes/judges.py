@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from fragindex.accuracy.lineage import FOLD, KINDRED, SUPERFAMILY, UNRELATED
+from fragindex.accuracy.lineage import KINDRED, SUPERFAMILY, UNRELATED
 from fragindex.arrays import Floats, Integers
 from fragindex.encoded import PROFILE, Encoded, end_to_end
 from fragindex.kernels.codes import packed
@@ -27,6 +27,7 @@ from tools.recipes.trials import Chains, Trial, trials
 ALIGNED, REFINED = (500, 200), (150, 40)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
 CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's folds, and would fill the whole tail
+TRUST = 3.0
 HIDDEN, STEPS = 32, 900
 LEANING = 0.8  # less than all of the background, as so few decoys measure it roughly
 SCORINGS = {
@@ -199,6 +200,7 @@ def main() -> None:
         sample = searches.aligned()
         for stage in ("first", "last"):
             judge = calibrated(fit_network(sample), sample, searches.names)
+            judge = replace(judge, trust=TRUST) if stage == "last" else judge
             report(f"{name}, {stage} judge", judge, sample, searches.names)
             arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
             sample = searches.refined(sample, judge) if stage == "first" else sample

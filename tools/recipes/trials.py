@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fragindex.accuracy.lineage import FOLD, SUPERFAMILY, Lineages
+from fragindex.accuracy.lineage import SUPERFAMILY, Lineages
 from fragindex.arrays import Integers
 from fragindex.chain import Chain
 from tools.domains import Domain
