@@ -6,7 +6,7 @@ from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import PROFILE, PROFILE_LENGTH, Encoded
 from fragindex.kernels.jit import inlined, kernel
-from fragindex.kernels.superposition import tm_reach
+from fragindex.kernels.superposition import closeness, tm_reach
 
 # Where each group of figures starts. The first two are known for every candidate, the rest after refinement.
 SIZES, PARTS, FIRST_PATH, LAST_PATH, CONTACTS, FIT, WIDTH = 0, 3, 8, 14, 20, 25, 32
@@ -114,15 +114,6 @@ def describe_contacts(path: Integers, query_ca: Floats, touching: Integers, ca: 
             remote_kept, remote_inner = remote_kept + share * np.float32(remote), remote_inner + remote
     row[CONTACTS], row[CONTACTS + 1], row[CONTACTS + 2] = np.log(kept + 5), kept / (inner + 5), kept / (outer + 5)
     row[CONTACTS + 3], row[CONTACTS + 4] = np.log(remote_kept + 5), (remote_kept + 1) / (remote_inner + 5)
-
-
-@inlined
-def closeness(squares: Floats, reach: float) -> float:
-    """The sum that a TM-score divides by a length."""
-    total, inverse = np.float32(0), np.float32(1 / reach**2)
-    for k in range(len(squares)):
-        total += np.float32(1) / (np.float32(1) + squares[k] * inverse)
-    return float(total)
 
 
 @inlined

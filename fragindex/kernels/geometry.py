@@ -3,9 +3,8 @@
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
-from fragindex.kernels.evidence import closeness
 from fragindex.kernels.jit import inlined, kernel
-from fragindex.kernels.superposition import fit, paired_points, squared_distances, superpose, tm_reach
+from fragindex.kernels.superposition import closeness, fit, paired_points, squared_distances, superpose, tm_reach
 
 LDDT_RADIUS = 15.0  # Å
 SHORT_REACH = 3.7  # Å, that of 100 residues

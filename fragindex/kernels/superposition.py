@@ -17,6 +17,15 @@ def tm_reach(length: float) -> float:
     return max(1.24 * max(length - 15.0, 0.0) ** (1 / 3) - 1.8, 0.5)
 
 
+@inlined
+def closeness(squares: Floats, reach: float) -> float:
+    """The sum that a TM-score divides by a length."""
+    total, inverse = np.float32(0), np.float32(1 / reach**2)
+    for k in range(len(squares)):
+        total += np.float32(1) / (np.float32(1) + squares[k] * inverse)
+    return float(total)
+
+
 @kernel
 def paired_points(ca: Floats, path: Integers, side: int) -> Floats:
     points = np.empty((3, len(path)), np.float32)
@@ -124,17 +133,15 @@ def climb(query: Floats, target: Floats, reach: float, first: int, end: int, rou
     """Fit pairs first:end, then refit with weights that raise the TM-score. Returns its sum, and the motion."""
     weights = np.zeros(query.shape[1], np.float32)
     weights[first:end] = 1
-    total, motion = np.float32(0), fit(query, target, weights)
-    for turn in range(rounds + 1):
+    motion = fit(query, target, weights)
+    for turn in range(rounds):
         apart = squared_distances(query, target, motion)
-        widened = reach * (2.0 if turn == 0 and rounds else 1.0)  # a rough first fit must not lose the right pairs
-        total, inverse = np.float32(0), np.float32(1 / widened**2)
+        inverse = np.float32(1 / (reach * (1 if turn else 2)) ** 2)  # a rough first fit must not lose the right pairs
         for k in range(len(weights)):
             near = ONE / (ONE + apart[k] * inverse)
-            weights[k], total = near * near, total + near
-        if turn < rounds:
-            motion = fit(query, target, weights)
-    return float(total), motion
+            weights[k] = near * near
+        motion = fit(query, target, weights)
+    return closeness(squared_distances(query, target, motion), reach), motion
 
 
 @kernel

@@ -58,9 +58,9 @@ def test_the_target_is_written_on_the_query_with_its_side_chains(proteases, tmp_
 
 
 def test_an_input_is_never_overwritten(proteases, examples, tmp_path):
-    path = shutil.copy(examples / "1ard.pdb.gz", tmp_path / "finger.pdb")
+    path = shutil.copy(examples / "4zhl.cif.gz", tmp_path / "protease.pdb")
     with pytest.raises(InputError, match="is an input"):
-        fragindex.align(proteases.query, f"{path}::105-125").write(path)
+        fragindex.align(proteases.query, f"{path}:U:20-120").write(path)
 
 
 def test_a_missing_file_or_chain_is_named(examples):
