@@ -26,8 +26,7 @@ def _version(module: str) -> str:
 
 
 CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("fragindex") / "kernels")
-# Sums may be reordered, so that loops vectorise; infinities and NaN keep their meaning. Sum floats only in loops that
-# store nothing: one that stores runs vectorised or not by where its arrays happen to lie, and so rounds differently.
+# Sums may be reordered, so that loops vectorise; infinities and NaN keep their meaning.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 

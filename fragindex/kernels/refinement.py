@@ -139,7 +139,7 @@ def _bridged(path: Integers, ours: Bytes, theirs: Bytes) -> Integers:
     return out[:count]
 
 
-@kernel
+@inlined
 def _refine(
     query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats
 ) -> tuple[int, Integers]:

@@ -1,6 +1,8 @@
 """Rigid superposition of paired C-alphas. Points are arrays of (axis, pair), so that loops over pairs vectorise.
 
 A motion is a 3 x 4 matrix [u | t] that takes a target point x to u x + t, in the query's frame.
+Arithmetic is in doubles, and what is kept in singles: numba has several copies of a kernel that others call, which
+round differently, and which copy runs depends on what was compiled or loaded first.
 """
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from fragindex.arrays import Floats, Integers
 from fragindex.kernels.jit import inlined, kernel
 
-ONE = np.float32(1)
+wide = np.float64
 
 
 @inlined
@@ -20,10 +22,10 @@ def tm_reach(length: float) -> float:
 @inlined
 def closeness(squares: Floats, reach: float) -> float:
     """The sum that a TM-score divides by a length."""
-    total, inverse = np.float32(0), np.float32(1 / reach**2)
+    total = 0.0
     for k in range(len(squares)):
-        total += np.float32(1) / (np.float32(1) + squares[k] * inverse)
-    return float(total)
+        total += reach**2 / (reach**2 + wide(squares[k]))
+    return float(np.float32(total))
 
 
 @kernel
@@ -76,18 +78,15 @@ def _rotation(h: Floats, motion: Floats) -> None:
 @kernel
 def fit(query: Floats, target: Floats, weights: Floats) -> Floats:
     """The motion with the least weighted sum of squared distances."""
-    count, means, h, motion = len(weights), np.empty((2, 3), np.float32), np.empty((3, 3)), np.empty((3, 4), np.float32)
+    count, means, h, motion = len(weights), np.empty((2, 3)), np.empty((3, 3)), np.empty((3, 4), np.float32)
     for axis in range(3):
-        mass = ours = theirs = np.float32(0)
+        mass = ours = theirs = 0.0
         for k in range(count):
-            mass, ours, theirs = (
-                mass + weights[k],
-                ours + weights[k] * query[axis, k],
-                theirs + weights[k] * target[axis, k],
-            )
+            weight = float(wide(weights[k]))
+            mass, ours, theirs = mass + weight, ours + weight * query[axis, k], theirs + weight * target[axis, k]
         means[0, axis], means[1, axis] = ours / mass, theirs / mass
     for a in range(3):
-        x = y = z = np.float32(0)
+        x = y = z = 0.0
         for k in range(count):
             arm = weights[k] * (target[a, k] - means[1, a])
             x, y = x + arm * (query[0, k] - means[0, 0]), y + arm * (query[1, k] - means[0, 1])
@@ -95,15 +94,14 @@ def fit(query: Floats, target: Floats, weights: Floats) -> Floats:
         h[a, 0], h[a, 1], h[a, 2] = x, y, z
     _rotation(h, motion)
     for a in range(3):
-        motion[a, 3] = (
-            means[0, a] - motion[a, 0] * means[1, 0] - motion[a, 1] * means[1, 1] - motion[a, 2] * means[1, 2]
-        )
+        motion[a, 3] = 0
+        motion[a, 3] = means[0, a] - _moved(motion, a, means[1, 0], means[1, 1], means[1, 2])
     return motion
 
 
 @inlined
 def _moved(motion: Floats, axis: int, x: float, y: float, z: float) -> float:
-    return motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2] * z + motion[axis, 3]
+    return motion[axis, 0] * wide(x) + motion[axis, 1] * wide(y) + motion[axis, 2] * wide(z) + motion[axis, 3]
 
 
 @kernel
@@ -120,7 +118,7 @@ def move(ca: Floats, motion: Floats) -> Floats:
 def squared_distances(query: Floats, target: Floats, motion: Floats) -> Floats:
     out = np.empty(query.shape[1], np.float32)
     for k in range(len(out)):
-        total = np.float32(0)
+        total = 0.0
         for axis in range(3):
             apart = _moved(motion, axis, target[0, k], target[1, k], target[2, k]) - query[axis, k]
             total += apart * apart
@@ -136,9 +134,9 @@ def climb(query: Floats, target: Floats, reach: float, first: int, end: int, rou
     motion = fit(query, target, weights)
     for turn in range(rounds):
         apart = squared_distances(query, target, motion)
-        inverse = np.float32(1 / (reach * (1 if turn else 2)) ** 2)  # a rough first fit must not lose the right pairs
+        square = (reach * (1 if turn else 2)) ** 2  # a rough first fit must not lose the right pairs
         for k in range(len(weights)):
-            near = ONE / (ONE + apart[k] * inverse)
+            near = square / (square + wide(apart[k]))
             weights[k] = near * near
         motion = fit(query, target, weights)
     return closeness(squared_distances(query, target, motion), reach), motion

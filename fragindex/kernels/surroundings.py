@@ -43,7 +43,7 @@ def _axis(frames: Floats, i: int, axis: int) -> Vector:
     return frames[i, axis, 0], frames[i, axis, 1], frames[i, axis, 2]
 
 
-@kernel
+@inlined
 def _frames(ca: Floats) -> tuple[Floats, Floats]:
     """Axes (outwards, along the chain, across) and local shape (known, bend, twist's cosine and sine) of each residue.
 
