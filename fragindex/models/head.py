@@ -1,6 +1,7 @@
 """From what the language model makes of a sequence to the classes and profiles that its structure would have."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ LIMIT = 5.0  # standard deviations at which a figure is cut off
 # a predicted residue's deviations adds to all of its scores: an unsure residue can then be neutral, not costly.
 LEAN = 12
 LEVEL = 0.5  # the greatest length of that mean's share of the deviations
-STC_WEIGHT = 0.1
+STC_WEIGHT = 0.25
+# A prefilter still has to scan every chain's letters for close matches, which costs nearly as much as aligning it.
+PREFILTERS = ("none", "profile", "stc")
 # By whether the query and the target are structures: the scoring's name, and that of the costs that it uses.
 SCORINGS = {
     (False, True): ("sequence", "mixed"),
@@ -34,9 +37,8 @@ def sequence_scorings(arrays: Mapping[str, Any]) -> dict[tuple[bool, bool], Scor
     for sides, (name, costs) in SCORINGS.items():
         ours, theirs = ("shape" if structure else "predicted" for structure in sides)
         table, (opening, extension) = arrays[f"{costs}.substitutions"], arrays[f"{costs}.gaps"].tolist()
-        scorings[sides] = Scoring(
-            name, ours, theirs, CENTRE - LEAN, table, opening, extension, stc_weight=STC_WEIGHT, scans_letters=True
-        )
+        scoring = Scoring(name, ours, theirs, CENTRE - LEAN, table, opening, extension)
+        scorings[sides] = replace(scoring, prefilters=PREFILTERS, stc_weight=STC_WEIGHT, scans_letters=True)
     return scorings
 
 

@@ -12,6 +12,7 @@ from fragindex.chain import Chain
 from fragindex.errors import FragindexError
 from fragindex.models import weights
 from fragindex.models.loading import SHIPPED, load_model
+from fragindex.search.prefilter import Prefilter
 from fragindex.work import silent
 
 DEHYDROGENASES = {"1a5z", "1b8p", "1ceq", "1emd", "1hyg", "1i10", "1ldm"}
@@ -104,10 +105,10 @@ def test_an_index_may_hold_sequences_alone(sequences, tmp_path):
 
 
 def test_a_close_match_is_found_though_its_profile_is_far(example_index, sequences, monkeypatch):
-    nothing = np.empty(0, np.int64), np.empty(0)
-    monkeypatch.setattr("fragindex.search.stages.KEYS", 0)
-    monkeypatch.setattr("fragindex.search.prefilter.Prefilter.nearest", lambda *_: nothing)
-    assert "d1lfma" in sure(rows(example_index, sequences["d1cih"]))
+    probes = Prefilter.probes
+    monkeypatch.setattr("fragindex.search.screening.KEYS", 2)
+    monkeypatch.setattr(Prefilter, "probes", lambda *given: -probes(*given))
+    assert "d1lfma" in sure(rows(example_index, sequences["d1cih"], prefilter="profile"))
 
 
 def test_predicted_classes_stay_within_the_aligners_range():

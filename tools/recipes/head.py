@@ -36,6 +36,7 @@ BATCH, DROPPED = 16, 0.2
 ROUNDED = 128  # rows; PyTorch compiles a product anew for each shape
 RELATIVES, NEAREST, ANY, RIVALS = 4, 48, 16, 5  # a query's targets; the rivals are the best of the nearest and any
 UNGUIDED = Guide(np.empty((0, 3), np.float32), 0.0, 1.0, 0, np.empty(0, np.uint8), np.empty(0, np.int16))
+AVERAGED = 0.65  # the share of the steps after which weights count towards their final mean
 TUNING = 120  # steps
 PARTNERS, BACKGROUND = 6, 384
 RATE, DECAY, RESIDUE, RANKING, PROFILES = 4e-3, 0.1, 1.0, 1.0, 0.5
@@ -231,6 +232,7 @@ def train(head: TrainableHead, costs: Costs, courses: list[list[Lesson]], steps:
         torch.optim.AdamW([*outer, *costs.parameters()], betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
     odds = [np.cumsum([one.targets.sampler.weight[one.number] ** 0.5 for one in course]).tolist() for course in courses]
+    kept = []
     for step in range(1, steps + 1):
         table = random.choices(range(len(courses)), [own[-1] for own in odds])[0]
         lessons = random.choices(courses[table], cum_weights=odds[table], k=BATCH)
@@ -249,7 +251,11 @@ def train(head: TrainableHead, costs: Costs, courses: list[list[Lesson]], steps:
             optimiser.param_groups[0]["lr"] = RATE * min(step / 40, 1, (1 - step / steps) / 0.8 + 0.005)
             optimiser.step()
             optimiser.zero_grad()
+        if step >= AVERAGED * steps and (steps - step) % 200 == 0:
+            kept.append(head.arrays())
         yield [part.item() for part in parts]
+    for name, value in head.weights.items():
+        value.data[:] = torch.from_numpy(np.mean([arrays[name] for arrays in kept], 0))
 
 
 def tuned(head: TrainableHead, costs: Costs, lessons: list[Lesson]) -> Costs:
