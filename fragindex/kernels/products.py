@@ -99,8 +99,9 @@ def _round_row(values: Floats, out: Integers) -> np.float32:
     for k in range(len(values)):
         squares += values[k] * values[k]
     step = np.float32(np.sqrt(squares) / RANGE + 1e-20)
+    steps = np.float32(1) / step
     for k in range(len(values)):
-        out[k] = np.int32(np.rint(values[k] / step))
+        out[k] = np.int32(np.rint(values[k] * steps))
     return step
 
 

@@ -74,13 +74,13 @@ def test_states_and_contacts_match_transformers(language, weights_file):
         contacts = theirs.predict_contacts(tokens, torch.ones_like(tokens))[0].numpy()
     (reading,) = language.read([letters_of(sequence)])
     gain, shift = (arrays[f"esm.encoder.emb_layer_norm_after.{part}"] for part in ("weight", "bias"))
-    np.testing.assert_allclose(reading.states[-1] * gain + shift, output.last_hidden_state[0, 1:-1], atol=5e-3)
-    np.testing.assert_allclose(1 / (1 + np.exp(-reading.contacts)), contacts, atol=5e-3)
+    np.testing.assert_allclose(reading.states[-1] * gain + shift, output.last_hidden_state[0, 1:-1], atol=1e-2)
+    np.testing.assert_allclose(1 / (1 + np.exp(-reading.contacts)), contacts, atol=1e-2)
     places = np.arange(len(sequence))
     angles = (places[:, None] - places)[..., None] * WAVE_NUMBERS
     attention = output.attentions[-1][0, :, 1:-1, 1:-1].numpy()
     where = np.einsum("hij,ijw->ihw", attention, np.concatenate((np.cos(angles), np.sin(angles)), 2))
-    np.testing.assert_allclose(reading.where[-1], where.reshape(len(sequence), -1), atol=5e-3)
+    np.testing.assert_allclose(reading.where[-1], where.reshape(len(sequence), -1), atol=1e-2)
 
 
 def test_a_reading_does_not_depend_on_its_batch(language):

@@ -15,7 +15,7 @@ import torch
 from torch import nn
 from torch.nn.functional import softplus
 
-from fragindex.accuracy.lineage import FOLD, LEVELS, SUPERFAMILY, UNRELATED
+from fragindex.accuracy.lineage import FOLD, SUPERFAMILY, UNRELATED
 from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import PROFILE, PROFILE_LENGTH, Encoded, end_to_end
@@ -39,7 +39,7 @@ UNGUIDED = Guide(np.empty((0, 3), np.float32), 0.0, 1.0, 0, np.empty(0, np.uint8
 AVERAGED = 0.65  # the share of the steps after which weights count towards their final mean
 TUNING = 120  # steps
 PARTNERS, BACKGROUND = 6, 384
-RATE, DECAY, RESIDUE, RANKING, PROFILES = 4e-3, 0.1, 1.0, 1.0, 0.5
+RATE, DECAY = 4e-3, 0.1
 
 
 class Targets:
@@ -200,28 +200,6 @@ def profile_loss(profiles: Any, lessons: list[Lesson]) -> torch.Tensor:
     )
 
 
-@torch.no_grad()
-def report(head: TrainableHead, costs: Costs, lessons: list[Lesson]) -> str:
-    """Sensitivity when every structure is aligned, and the share of superfamilies among the nearest tenth."""
-    shares, arrays, near, fits = [], costs.arrays(), [], []
-    for lesson in lessons:
-        (deviations, profiles, _, _), (_, targets, number) = head.predict([lesson], False), lesson
-        query, cosines = _striped(deviations, targets.each[number].letters, arrays), targets.profiles @ profiles[0]
-        scores = torch.from_numpy(best_scores(query, targets.all, targets.numbers) / UNIT)
-        ranked = costs.verdicts(scores, cosines, targets, targets.numbers).argsort(descending=True).numpy()
-        shares.append(targets.lineages.sensitivity(number, ranked))
-        kin = cosines[targets.lineages.relation(number, targets.numbers) <= SUPERFAMILY]
-        near.append((kin > cosines.quantile(0.9)).float().mean())
-        fits.append(
-            torch.cosine_similarity(
-                deviations - deviations.mean(1, keepdim=True),
-                (torch.from_numpy(targets.each[number].codes).float() - CENTRE),
-            ).mean()
-        )
-    figures = zip((*LEVELS, "near", "cosine"), (*np.nanmean(shares, 0), np.mean(near), np.mean(fits)), strict=True)
-    return "  ".join(f"{name} {figure:.3f}" for name, figure in figures)
-
-
 def train(head: TrainableHead, costs: Costs, courses: list[list[Lesson]], steps: int) -> Iterator[list[float]]:
     """A course is the lessons of one classification. Yields each step's losses."""
     costs.logs["cosine"].requires_grad_(False)  # profiles learn these folds by heart, and would leave no other work
@@ -238,13 +216,8 @@ def train(head: TrainableHead, costs: Costs, courses: list[list[Lesson]], steps:
         lessons = random.choices(courses[table], cum_weights=odds[table], k=BATCH)
         predicted, targets = head.predict(lessons, True), lessons[0].targets
         wanted = np.concatenate([targets.consensus(lesson.number) for lesson in lessons])
-        parts = [
-            RESIDUE * residue_loss(predicted[0], wanted, targets, costs),
-            PROFILES * profile_loss(predicted[1], lessons),
-        ]
-        parts.append(
-            RANKING * ranking_loss(predicted, lessons, costs) if step > steps / 5 and RANKING else torch.zeros(())
-        )
+        parts = [residue_loss(predicted[0], wanted, targets, costs), 0.5 * profile_loss(predicted[1], lessons)]
+        parts.append(ranking_loss(predicted, lessons, costs) if step > steps / 5 else torch.zeros(()))
         sum(parts).backward()
         nn.utils.clip_grad_norm_([*head.weights.values(), *costs.parameters()], 2.0)
         for optimiser in optimisers:
