@@ -7,7 +7,7 @@ import numpy as np
 
 from fragindex.arrays import Floats
 from fragindex.kernels.dense import linear
-from fragindex.kernels.evidence import PARTS, SIZES
+from fragindex.kernels.evidence import FIT, PARTS, SIZES
 
 # No set of folds is large enough to measure chances below about exp(-SURE). Past that, a hit ranks by its score.
 SURE, BLEND, NATS_A_STEP = 16.0, 5.0, 0.6
@@ -64,5 +64,6 @@ class Judge:
         verdicts, known = self.verdicts(evidence), self._known(evidence)
         nats = np.interp(verdicts[:, 0], *self.tail) * np.exp((circumstances(known) * self.stretch).sum(1))
         nats += self.trust * np.maximum(verdicts[:, 1] - PLAINLY_KIN, 0)
+        pace = NATS_A_STEP if self.limits[1, FIT] else NATS_A_STEP / 2  # unsuperposed, a relative scores far higher
         beyond = np.minimum(np.maximum(nats - SURE, 0), BLEND) / BLEND
-        return np.minimum(nats, SURE) + beyond * (BLEND + NATS_A_STEP * np.exp(evidence[:, SIZES])), verdicts[:, 1]
+        return np.minimum(nats, SURE) + beyond * (BLEND + pace * np.exp(evidence[:, SIZES])), verdicts[:, 1]

@@ -30,11 +30,6 @@ CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's fo
 TRUST = 3.0
 HIDDEN, STEPS = 32, 900
 LEANING = 0.8  # less than all of the background, as so few decoys measure it roughly
-SCORINGS = {
-    "combined": ("combined", True, True),
-    "structure": ("structure", True, True),
-    "sequence": ("sequence", False, True),
-}
 
 
 @dataclass(frozen=True)
@@ -190,13 +185,13 @@ def main() -> None:
     parser.add_argument("scope", type=Path)
     parser.add_argument("cath", type=Path)
     parser.add_argument("model", type=Path, help="the model's folder")
-    parser.add_argument("scorings", nargs="+", choices=SCORINGS)
+    parser.add_argument("scorings", nargs="+", choices=("combined", "structure"))
     options = parser.parse_args()
     torch.set_num_threads(1)
     tables, model = [read_domains(options.scope), read_domains(options.cath)], load_model(options.model)
     made = trials(*tables, held_labels(*tables))
     for name in options.scorings:
-        searches, arrays = Searches(model, model.scoring(*SCORINGS[name]), made), {}
+        searches, arrays = Searches(model, model.scoring(name, True, True), made), {}
         sample = searches.aligned()
         for stage in ("first", "last"):
             judge = calibrated(fit_network(sample), sample, searches.names)
