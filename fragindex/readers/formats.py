@@ -49,6 +49,8 @@ def load(item: Item) -> tuple[str, bytes]:
 
 def _looks_like_input(head: bytes) -> bool:
     head = head.removeprefix(codecs.BOM_UTF8)
+    if head[257:262] == b"ustar":  # refused by name, as it may hold structures
+        return True
     if _FASTA.match(head):
         return bool(_FASTA_RECORD.search(head))
     return head.startswith(foldcomp.MAGIC) or bool(_MMCIF.match(head) or (b"\0" not in head and _PDB.search(head)))

@@ -1,6 +1,7 @@
 """Slips that must not cost an index its contents, or a user a file."""
 
 import shutil
+import tarfile
 
 import numpy as np
 import pytest
@@ -57,3 +58,11 @@ def test_coordinates_in_nanometres_are_refused(small):
 
 def test_ecod_homologues_in_two_topologies_share_a_superfamily():
     assert lineage("ecod:2003.1.1.5")[1:3] == lineage("ecod:2003.1.2")[1:3] == ("ecod:2003.1", "ecod:2003")
+
+
+def test_an_archive_without_a_suffix_is_not_passed_over_in_silence(small, examples):
+    index, source = small
+    with tarfile.open(source / "download", "w") as archive:
+        archive.add(examples / "1ard.pdb.gz", "1ard.pdb.gz")
+    (reason,) = index.add(source, threads=1).reasons
+    assert "tar archive" in reason
