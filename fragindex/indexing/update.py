@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from fragindex.errors import FragindexError, InputError, UsageError
 from fragindex.indexing.encoding import Job, encode_jobs
 from fragindex.indexing.moving import Moves, root_of
 from fragindex.indexing.workers import shared_out
-from fragindex.models.loading import load_model
+from fragindex.models.loading import kept_model
 from fragindex.readers.archives import is_archive
 from fragindex.readers.boundaries import Boundaries, entry_id, read_boundaries
 from fragindex.readers.entries import read
@@ -105,14 +105,7 @@ class Update:
 
     def _total(self, sources: Sequence[str]) -> int | None:
         """Of files to read; unknown if an archive is among them."""
-        new: list[bool] = []
-
-        def note(item: Item) -> bool:
-            new.extend([is_archive(item)] if self._is_new(item) else [])
-            return False
-
-        for _ in walk(sources, note):
-            pass
+        new = _survey(sources, lambda item: is_archive(item) if self._is_new(item) else None)
         return None if any(new) else len(new)
 
     def _jobs(self, items: Iterable[Item]) -> Iterator[Job]:
@@ -135,7 +128,7 @@ class Update:
             yield job
 
     def _prepare_sequences(self) -> None:
-        model = load_model(self.writer.layout.model)
+        model = kept_model(self.writer.layout.model, str(self.writer.before.facts["id"]))
         for encoding in model.stored(False):
             model.prepare(encoding, self.progress)
 
@@ -152,13 +145,8 @@ class Update:
 
     def _keep_boundaries(self, path: Path, sources: Sequence[str]) -> None:
         """The wrong file must not undo the domains that an index has."""
-        listed: list[bool] = []
-
-        def note(item: Item) -> bool:
-            listed.append(is_archive(item) or bool(self._domains(item)))
-            return False
-
-        if self.writer.layout.boundaries.exists() and not (list(walk(sources, note)) or any(listed)):
+        had_some = self.writer.layout.boundaries.exists()
+        if had_some and not any(_survey(sources, lambda item: is_archive(item) or bool(self._domains(item)))):
             raise InputError(f"{path}: this lists none of the sources' entries. The index keeps the boundaries it has.")
         self.writer.keep_boundaries(path)
 
@@ -204,6 +192,20 @@ class Update:
                 raise InputError(f"{root}: this is empty, as if not mounted, so nothing was pruned. See `remove`.")
         self.writer.forget(gone)
         self.summary.pruned = len(gone)
+
+
+def _survey(sources: Sequence[str], ask: Callable[[Item], bool | None]) -> list[bool]:
+    """The answers, other than None, for each file of the sources. No file or archive is opened."""
+    answers: list[bool] = []
+
+    def note(item: Item) -> bool:
+        if (answer := ask(item)) is not None:
+            answers.append(answer)
+        return False
+
+    for _ in walk(sources, note):
+        pass
+    return answers
 
 
 def _told_apart(item: Item) -> Item:

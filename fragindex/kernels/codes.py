@@ -13,7 +13,6 @@ from fragindex.kernels.jit import inlined, kernel
 from fragindex.kernels.lanes import LANES, Lanes, address, pick, read, store
 
 HALF = LANES // 2  # a byte of NIBBLES holds class c and class c + HALF of a chunk
-SPARSE_CLASSES = 512
 
 
 @intrinsic

@@ -45,7 +45,9 @@ class Judge:
         return np.minimum(np.maximum(evidence, self.limits[0]), self.limits[1])
 
     def verdicts(self, evidence: Floats) -> Floats:
-        known = self._known(evidence)
+        return self._verdicts(self._known(evidence))
+
+    def _verdicts(self, known: Floats) -> Floats:
         hidden = linear(known, self.hidden, self.hidden_bias, True)
         return linear(np.concatenate((known, hidden), axis=1), self.out, self.out_bias, False)
 
@@ -61,7 +63,8 @@ class Judge:
 
     def weigh(self, evidence: Floats) -> tuple[Floats, Floats]:
         """Nats, or minus the logarithm of the chance that an unrelated pair does as well; and the log odds."""
-        verdicts, known = self.verdicts(evidence), self._known(evidence)
+        known = self._known(evidence)
+        verdicts = self._verdicts(known)
         nats = np.interp(verdicts[:, 0], *self.tail) * np.exp((circumstances(known) * self.stretch).sum(1))
         nats += self.trust * np.maximum(verdicts[:, 1] - PLAINLY_KIN, 0)
         pace = NATS_A_STEP if self.limits[1, FIT] else NATS_A_STEP / 2  # unsuperposed, a relative scores far higher

@@ -45,19 +45,16 @@ def search_all(
     options: SearchOptions,
     threads: int,
     progress: Progress,
-    elsewhere: float = 0,
 ) -> Run:
-    run, done = Run.begin(searcher.snapshot, vars(options), searcher.selection.sequences + round(elsewhere)), 0
+    run, done = Run.begin(searcher.snapshot, vars(options), searcher.selection.sequences), 0
     tasks = tasks_of(searcher, _asked(searcher, queries, options, run, progress))
     first = list(islice(tasks, threads + 1))
     with ThreadPoolExecutor(threads) as pool:
         if len(first) > threads or not isinstance(searcher, Searcher):
-            found = in_order(
-                pool, lambda task: searcher.search(task, options, elsewhere), chain(first, tasks), 8 * threads
-            )
+            found = in_order(pool, lambda task: searcher.search(task, options, 0), chain(first, tasks), 8 * threads)
         else:  # too few to keep every thread busy, so each is split
             split = (pool.map, 2 * threads) if threads > 1 else (map, 1)
-            found = (searcher.search(task, options, elsewhere, split) for task in first)
+            found = (searcher.search(task, options, 0, split) for task in first)
         for rows, ranges in found:
             run.add(rows, ranges)
             progress("queries", done := done + len(rows), None)
