@@ -117,7 +117,7 @@ class Index:
         cuts = Path(boundaries) if boundaries else None
         check_request(paths, bool(classifications), cuts, prune or min_plddt is not None)
         folder, threshold = model_folder(os.fspath(model or "context")), MIN_PLDDT if min_plddt is None else min_plddt
-        with writing(self.layout, folder if paths else None, check_plddt(threshold)) as writer:
+        with writing(self.layout, folder if paths else None, check_plddt(threshold), bool(model)) as writer:
             if model and model_digest(folder) != model_digest(self.layout.model):
                 raise InputError(f"{self.layout.folder}: an index has one model, and this has another than {model}.")
             update = Update(

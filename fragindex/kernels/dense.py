@@ -1,4 +1,4 @@
-"""The network's layers. Every row is summed in the same order, so a chain's result never depends on its batch."""
+"""Layers in floats. Every row is summed in the same order, so a chain's result never depends on its batch."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from fragindex.arrays import Floats, Integers
-from fragindex.kernels.jit import inlined, kernel
+from fragindex.arrays import Floats
+from fragindex.kernels.jit import kernel
 from fragindex.kernels.lanes import aligned, call, features, read, spread, write
 
 ROWS, COLUMNS = 8, 32  # of a tile; layers' widths are multiples of COLUMNS
@@ -83,31 +83,4 @@ def standardise(x: Floats) -> Floats:
         scale = np.float32(1 / np.sqrt(max(squares / width - mean * mean, 0) + 1e-5))
         for c in range(width):
             out[r, c] = (x[r, c] - mean) * scale
-    return out
-
-
-@inlined
-def messages(ends: Floats, edges: Floats, near: Integers, weights: Floats, i: int, out: Floats) -> None:
-    """What residue i hears from each neighbour: its own half of `ends`, the neighbour's other half, and the edge."""
-    neighbours, width = out.shape
-    for k in range(neighbours):
-        j = near[i, k]
-        for c in range(width):
-            out[k, c] = ends[2 * i, c] + ends[2 * j + 1, c]
-    for row in range(0, neighbours, ROWS):
-        for column in range(0, width, COLUMNS):
-            add_tile(out, row, column, edges, i * neighbours + row, weights)
-
-
-@kernel
-def listen(ends: Floats, edges: Floats, near: Integers, weights: Floats) -> Floats:
-    """For each residue, the sum of its rectified messages."""
-    (count, neighbours), width = near.shape, weights.shape[1]
-    out, heard, ends = matrix(count, width), matrix(neighbours, width), ends.reshape(2 * count, width)
-    out[:] = 0
-    for i in range(count):
-        messages(ends, edges, near, weights, i, heard)
-        for k in range(neighbours):
-            for c in range(width):
-                out[i, c] += heard[k, c] if heard[k, c] > ZERO else ZERO
     return out

@@ -30,7 +30,12 @@ def choose_path(available: set[str]) -> str:
     return next((path for path in PATHS if path in available), "portable")
 
 
-def _pair_sums(builder: ir.IRBuilder, instruction: str, target: ir.Value, query: ir.Value) -> ir.Value:
+def in_fours(path: str) -> bool:
+    """Whether its instruction adds four products to each word of a running sum."""
+    return "dpbusd" in PATHS[path][1] or "sdot" in PATHS[path][1]
+
+
+def pair_sums(builder: ir.IRBuilder, instruction: str, target: ir.Value, query: ir.Value) -> ir.Value:
     """Products of bytes, with each two neighbours added up."""
     shorts = ir.VectorType(SHORT, query.type.count // 2)
     if instruction:
@@ -45,19 +50,18 @@ def emit_dots(builder: ir.IRBuilder, path: str, query: ir.Value, target: ir.Valu
     """The IR of `dots`, from a byte pointer into the query and a vector of the target's 32 bytes."""
     width, instruction = PATHS[path]
     raw, shorts, words = (ir.VectorType(kind, width * 8 // kind.width) for kind in (BYTE, SHORT, WORD))
-    in_fours = "dpbusd" in instruction or "sdot" in instruction
     quads = builder.bitcast(target, ir.VectorType(WORD, CHUNK // 4))
     pieces = []
     for first in range(0, 4 * LANES, width):
-        total = words(None) if in_fours else shorts(None)
+        total = words(None) if in_fours(path) else shorts(None)
         for quad in range(CHUNK // 4):
             ours = builder.bitcast(spread(builder, builder.extract_element(quads, INDEX(quad)), words.count), raw)
             theirs = read(builder, builder.gep(query, [INDEX(quad * 4 * LANES + first)]), raw)
-            if in_fours:
+            if in_fours(path):
                 total = call(builder, instruction, words, total, ours, theirs)
             else:
-                total = builder.add(total, _pair_sums(builder, instruction, ours, theirs))
-        if not in_fours:
+                total = builder.add(total, pair_sums(builder, instruction, ours, theirs))
+        if not in_fours(path):
             total = builder.bitcast(total, words)
             total = builder.add(total, builder.lshr(total, words([16] * words.count)))
         pieces.append(total)

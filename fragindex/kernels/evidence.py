@@ -5,13 +5,21 @@ import numpy as np
 from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import PROFILE, PROFILE_LENGTH, Encoded
-from fragindex.kernels.jit import inlined, kernel
+from fragindex.kernels.jit import borrowing, inlined
 from fragindex.kernels.superposition import closeness, tm_reach
 
-# Where each group of figures starts. The first two are known for every candidate, the rest after refinement.
-SIZES, PARTS, FIRST_PATH, LAST_PATH, CONTACTS, FIT, WIDTH = 0, 3, 8, 14, 20, 25, 32
+# Where each group of figures starts. The first two are known for every candidate, the rest after refinement:
+# ORDER if the pair is not superposed, and the last two if it is.
+SIZES, PARTS, PATH, ORDER, CONTACTS, FIT, WIDTH = 0, 3, 8, 15, 16, 21, 26
 STEP = 112  # the score of one well-matched pair, roughly
-REMOTE = 12  # residues; a contact further apart than this joins two elements of secondary structure
+REMOTE = 12  # pairs; a contact further apart than this joins two elements of secondary structure
+TOUCH, SIGHT, TOLERANCE = 12.0, 32.0, 3.0  # Å: the longest contact and distance, and the most that a kept one changes
+f32 = np.float32
+Sizes = tuple[int, int]  # of the two parts that an alignment joins
+
+
+def score_of(evidence: Floats) -> Floats:
+    return (np.exp(evidence[..., SIZES]) - 2) * STEP
 
 
 @inlined
@@ -19,44 +27,28 @@ def log_score(score: float) -> float:
     return np.log(score / STEP + 2)
 
 
-@inlined
-def _cosine(query: Encoded, ours: int, targets: Encoded, theirs: int) -> float:
+@borrowing
+def cosine(our_keys: Integers, ours: int, their_keys: Integers, theirs: int) -> float:
     total = np.int32(0)
     for c in range(PROFILE):
-        total = np.int32(total + np.int16(query.keys[ours, c]) * np.int16(targets.keys[theirs, c]))
+        total = np.int32(total + np.int16(our_keys[ours, c]) * np.int16(their_keys[theirs, c]))
     return total / PROFILE_LENGTH**2
 
 
-@inlined
-def describe_parts(query: Encoded, ours: int, targets: Encoded, theirs: int, row: Floats) -> None:
-    row[PARTS] = _cosine(query, ours, targets, theirs)
-    row[PARTS + 1], row[PARTS + 2] = np.log(query.parts[ours, 2]), np.log(targets.parts[theirs, 2])
+@borrowing
+def describe_parts(query: Encoded, ours: int, targets: Encoded, theirs: int, sizes: Sizes, row: Floats) -> None:
+    row[PARTS] = cosine(query.keys, ours, targets.keys, theirs)
+    row[PARTS + 1], row[PARTS + 2] = np.log(sizes[0]), np.log(sizes[1])
     row[PARTS + 3], row[PARTS + 4] = query.commonness[ours], targets.commonness[theirs]
 
 
-@inlined
+@borrowing
 def describe_sizes(score: int, query: Encoded, targets: Encoded, chain: int, row: Floats) -> None:
     row[SIZES], row[SIZES + 1] = log_score(score), np.log(len(query.letters))
     row[SIZES + 2] = np.log(targets.starts[chain + 1] - targets.starts[chain])
 
 
-@kernel
-def first_evidence(scores: Integers, query: Encoded, targets: Encoded, chains: Integers) -> Floats:
-    """Before an alignment is traced, the two parts with the likest profiles stand for the ones that it joins."""
-    out = np.zeros((len(chains), WIDTH), np.float32)
-    for n, chain in enumerate(chains):
-        best, ours, theirs = -np.inf, 0, 0
-        for a in range(len(query.parts)):
-            for b in range(targets.part_starts[chain], targets.part_starts[chain + 1]):
-                cosine = _cosine(query, a, targets, b)
-                if cosine > best:
-                    best, ours, theirs = cosine, a, b
-        describe_sizes(scores[n], query, targets, chain, out[n])
-        describe_parts(query, ours, targets, theirs, out[n])
-    return out
-
-
-@inlined
+@borrowing
 def covering_part(chains: Encoded, chain: int, first: int, last: int) -> int:
     """The part that best matches a range of residues. To hold it all counts for more than to fit it tightly."""
     best, chosen = -np.inf, 0
@@ -71,9 +63,9 @@ def covering_part(chains: Encoded, chain: int, first: int, last: int) -> int:
 
 @inlined
 def describe_path(
-    path: Integers, ours: Bytes, theirs: Bytes, substitutions: Integers, sizes: Integers, out: Floats
+    rough: int, path: Integers, ours: Bytes, theirs: Bytes, substitutions: Integers, sizes: Sizes, row: Floats
 ) -> None:
-    """Six figures. Likeness of amino acids is measured against what the two compositions give by chance."""
+    """Likeness of amino acids is measured against what the two compositions give by chance."""
     counts, likeness, gaps, pairs = np.zeros((2, UNKNOWN + 2), np.int32), 0, 0, len(path)
     for k in range(pairs):
         a, b = ours[path[k, 0]], theirs[path[k, 1]]
@@ -85,42 +77,47 @@ def describe_path(
     for a in range(UNKNOWN + 1):
         for b in range(UNKNOWN + 1):
             chance += np.int64(counts[0, a]) * counts[1, b] * substitutions[a, b]
+    out = row[PATH:]
     out[0], out[1] = np.log(pairs), np.log(1 + gaps)
     out[2] = np.arcsinh((likeness - chance / pairs) / (STEP / 4 * np.sqrt(pairs)))
     out[3] = np.arcsinh((chance / pairs - pairs * substitutions[UNKNOWN, UNKNOWN]) / STEP)
-    out[4], out[5] = min(pairs / sizes[0], 1.5), min(pairs / sizes[1], 1.5)
+    out[4], out[5], out[6] = min(pairs / sizes[0], 1.5), min(pairs / sizes[1], 1.5), log_score(rough)
 
 
 @inlined
-def _distance(ca: Floats, i: int, j: int) -> float:
-    return np.sqrt((ca[i, 0] - ca[j, 0]) ** 2 + (ca[i, 1] - ca[j, 1]) ** 2 + (ca[i, 2] - ca[j, 2]) ** 2)
+def describe_contacts(ours: Floats, theirs: Floats, row: Floats) -> None:
+    """How well the distances among the paired points agree. This needs no superposition, so a hinge costs little."""
+    count = ours.shape[1]
+    step, sums = count // 32 + 1, np.zeros((5, count), f32)
+    for k in range(step // 2, count, step):
+        x, y, z, u, v, w = ours[0, k], ours[1, k], ours[2, k], theirs[0, k], theirs[1, k], theirs[2, k]
+        for n in range(count):
+            a = (ours[0, n] - x) ** 2 + (ours[1, n] - y) ** 2 + (ours[2, n] - z) ** 2
+            b = (theirs[0, n] - u) ** 2 + (theirs[1, n] - v) ** 2 + (theirs[2, n] - w) ** 2
+            strain, apart = abs(a - b) / (a + b + f32(1)), abs(np.int32(n - k))  # near the distances' relative change
+            near = max(f32(1) - min(a, b) * f32(1 / TOUCH**2), f32(0)) * f32(apart > 3)
+            kept = near * max(f32(1) - strain * strain * (a + b) * f32(0.5 / TOLERANCE**2), f32(0)) ** 2
+            sums[0, n] += kept
+            sums[1, n] += near
+            sums[2, n] += kept * f32(apart > REMOTE)
+            sums[3, n] += near * f32(apart > REMOTE)
+            sums[4, n] += max(f32(1) - (a + b) * f32(0.5 / SIGHT**2), f32(0)) ** 2 * (f32(0.2) - strain)  # as in DALI
+    totals, out = np.zeros(5), row[CONTACTS:]
+    for figure in range(5):
+        for n in range(count):
+            totals[figure] += np.float64(sums[figure, n]) * step
+    out[0], out[1], out[2] = np.log(totals[0] + 5), totals[0] / (totals[1] + 5), np.log(totals[2] + 5)
+    out[3], out[4] = (totals[2] + 1) / (totals[3] + 5), np.arcsinh(totals[4] / 30)
 
 
 @inlined
-def describe_contacts(path: Integers, query_ca: Floats, touching: Integers, ca: Floats, row: Floats) -> None:
-    """How well the target keeps the query's contacts. This needs no superposition, so a hinge does not lower it."""
-    partner = np.full(len(query_ca), -1, np.int32)
-    for k in range(len(path)):
-        partner[path[k, 0]] = path[k, 1]
-    kept = remote_kept = np.float32(0)
-    inner = remote_inner = outer = 0
-    for k in range(len(touching)):
-        i, j = touching[k, 0], touching[k, 1]
-        outer += partner[i] >= 0 or partner[j] >= 0
-        if partner[i] >= 0 and partner[j] >= 0:
-            change = _distance(query_ca, i, j) - _distance(ca, partner[i], partner[j])
-            share, remote = np.float32(1) / (np.float32(1) + np.float32(0.6) * change * change), j - i > REMOTE
-            kept, inner = kept + share, inner + 1
-            remote_kept, remote_inner = remote_kept + share * np.float32(remote), remote_inner + remote
-    row[CONTACTS], row[CONTACTS + 1], row[CONTACTS + 2] = np.log(kept + 5), kept / (inner + 5), kept / (outer + 5)
-    row[CONTACTS + 3], row[CONTACTS + 4] = np.log(remote_kept + 5), (remote_kept + 1) / (remote_inner + 5)
-
-
-@inlined
-def describe_fit(score: int, before: Floats, after: Floats, sizes: Integers, hinged: bool, row: Floats) -> None:
-    """From the pairs' squared distances before and after realignment."""
-    row[FIT], row[FIT + 1], row[FIT + 2] = log_score(score), closeness(before, 3.0) / len(before), hinged
-    row[FIT + 3], row[FIT + 4] = np.log(closeness(after, 1.5) + 1), np.log(closeness(after, 4.0) + 1)
+def describe_fit(squares: Floats, sizes: Sizes, hinged: bool, row: Floats) -> None:
+    """From the pairs' squared distances."""
+    row[FIT], row[FIT + 1], row[FIT + 2] = (
+        hinged,
+        np.log(closeness(squares, 1.5) + 1),
+        np.log(closeness(squares, 4) + 1),
+    )
     for side in range(2):
-        size = max(sizes[side], len(after))
-        row[FIT + 5 + side] = closeness(after, max(tm_reach(size), 1.5)) / size
+        size = max(sizes[side], len(squares))
+        row[FIT + 3 + side] = closeness(squares, max(tm_reach(size), 1.5)) / size

@@ -52,10 +52,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+_PIECE: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **OPTIONS}
+
+
 def inlined(function: Function) -> Function:
     """A piece of a kernel, which Python cannot call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**_PIECE)(function))
+
+
+def borrowing(function: Function) -> Function:
+    """A piece that neither makes nor returns an array. It counts no references, which would cost more than its work."""
+    return cast(Function, numba.njit(_nrt=False, **_PIECE)(function))
 
 
 class _Notice(event.Listener):

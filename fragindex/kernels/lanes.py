@@ -83,10 +83,11 @@ def splat(_: Any, like: Any, value: Any) -> Any:
 
 @intrinsic
 def convert(_: Any, like: Any, value: Any) -> Any:
-    """Floats cut to integers, or integers widened, to the element type of the array `like`."""
+    """To the element type of the array `like`. Floats are cut to integers, and integers only widen."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        change = builder.fptosi if isinstance(value.dtype, types.Float) else builder.sext
+        to_float, from_float = (isinstance(side.dtype, types.Float) for side in (like, value))
+        change = builder.sitofp if to_float else builder.fptosi if from_float else builder.sext
         return args[1] if value.dtype == like.dtype else change(args[1], context.get_value_type(signature.return_type))
 
     return Lanes(like.dtype)(like, value), emit
@@ -103,9 +104,14 @@ def _named(name: str) -> Any:
     return _binary(lambda builder, x, y: call(builder, f"llvm.{name}.v{LANES}{x.type.element}", x.type, x, y))
 
 
+def _greater(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    compare = builder.icmp_signed if isinstance(x.type.element, ir.IntType) else builder.fcmp_ordered
+    return builder.select(compare(">", x, y), x, y)
+
+
 plus = _named("sadd.sat")  # stops at the type's limits
 less = _named("usub.sat")  # stops at zero; for lanes that are not negative
-greater = _named("smax")
+greater = _binary(_greater)
 wrapping_plus = _binary(ir.IRBuilder.add)
 halved = _binary(ir.IRBuilder.ashr)  # so many times, rounding down
 float_plus = _binary(ir.IRBuilder.fadd)
@@ -124,10 +130,31 @@ def shifted(_: Any, x: Any, by: Any) -> Any:
 
 
 @intrinsic
+def last(_: Any, x: Any) -> Any:
+    """The last lane, in every lane."""
+    return x(x), lambda context, builder, _, args: pick(builder, args[0], args[0], [LANES - 1] * LANES)
+
+
+@intrinsic
+def rising(_: Any, like: Any, step: Any) -> Any:
+    """Each lane's number times `step`, with the element type of the array `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        steps = spread(builder, args[1], LANES)
+        return builder.mul(steps, steps.type(list(range(LANES))))
+
+    return Lanes(like.dtype)(like, like.dtype), emit
+
+
+@intrinsic
 def greatest(_: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        element = args[0].type.element
-        return call(builder, f"llvm.vector.reduce.smax.v{LANES}{element}", element, args[0])
+        lanes = args[0]
+        if isinstance(element := lanes.type.element, ir.IntType):
+            return call(builder, f"llvm.vector.reduce.smax.v{LANES}{element}", element, lanes)
+        while half := lanes.type.count // 2:
+            lanes = _greater(builder, *(pick(builder, lanes, lanes, list(range(n, n + half))) for n in (0, half)))
+        return builder.extract_element(lanes, INDEX(0))
 
     return x.dtype(x), emit
 

@@ -1,4 +1,4 @@
-"""Trace a candidate's alignment, superpose it, realign under the superposition, and gather the evidence."""
+"""Trace a candidate's alignment roughly, superpose it, realign under the superposition, and gather the evidence."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,11 @@ import numpy as np
 from fragindex.alphabet import MASKED, UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import Encoded
+from fragindex.kernels.bodies import apart, narrow, place
+from fragindex.kernels.boxes import area, likest_boxes, merit
 from fragindex.kernels.codes import residues
 from fragindex.kernels.evidence import (
-    FIRST_PATH,
-    LAST_PATH,
+    ORDER,
     WIDTH,
     covering_part,
     describe_contacts,
@@ -18,66 +19,39 @@ from fragindex.kernels.evidence import (
     describe_parts,
     describe_path,
     describe_sizes,
+    log_score,
 )
+from fragindex.kernels.gotoh import BARRED, Gaps, Rows
 from fragindex.kernels.jit import inlined, kernel
-from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path
-from fragindex.kernels.striped import BARRED, Striped
-from fragindex.kernels.superposition import move, paired_points, squared_distances, superpose
+from fragindex.kernels.paths import BLOCK_CELLS, Guide, band_around, band_of_box, best_path, unguided
+from fragindex.kernels.superposition import paired_points
 
 FEWEST_PAIRS = 4
-REACH = 3.5  # Å at which a pair gains half the pull
-MARGIN = 50  # residues of the target by which realignment may lengthen each end
-STRAY = 6.0  # Å; a pair further apart is not held by the superposition
-SMALLEST_BODY = 30  # pairs that must fit a second superposition for it to count as the far side of a hinge
-SMALLEST_REPEAT, LONG_GAP = 25, 60  # residues
+REVERSED_STRIDE = 2
+FURTHER = 1000  # the most that chance adds to the score of a path by going on beyond its box
+SMALLEST_REPEAT = 25  # residues
 
 # The columns of `refine`'s table. Residues count from zero, and ends are exclusive.
 CHAIN, QUERY_START, QUERY_END, TARGET_START, TARGET_END, SCORE, PAIRS, IDENTICAL, GAPS = range(9)
+NOTHING_FOUND = np.empty((0, SCORE), np.int64)
+
+
+class Realignment(NamedTuple):
+    """The costs of the last pass, in which pairs that lie close after superposition gain, as in a `Guide`."""
+
+    opening: int
+    extension: int
+    pull: float = 0.0  # zero for no superposition
+    reach: float = 1.0
+    toll: int = 0
 
 
 class Query(NamedTuple):
-    striped: Striped
+    rows: Rows
     encoded: Encoded
-    contacts: Integers
     substitutions: Integers
-    pull: float  # of superposed pairs in realignment; zero for none
-    toll: int
-
-
-@inlined
-def _place(query_ca: Floats, ca: Floats, path: Integers) -> tuple[Floats, bool]:
-    """The target's C-alphas on the query's, moved as one rigid body or, across a hinge, as two."""
-    ours, theirs = paired_points(query_ca, path, 0), paired_points(ca, path, 1)
-    motion = superpose(ours, theirs, REACH, 1, 2, 0.6)[1]
-    moved, first = move(ca, motion), squared_distances(ours, theirs, motion)
-    stray, count = np.empty_like(path), 0
-    for k in range(len(path)):
-        stray[count, 0], stray[count, 1] = path[k, 0], path[k, 1]
-        count += first[k] > STRAY**2
-    if count < 1.3 * SMALLEST_BODY:
-        return moved, False
-    stray = stray[:count]
-    held, motion = superpose(paired_points(query_ca, stray, 0), paired_points(ca, stray, 1), REACH, 0, 3, 0.6)
-    if held < max(SMALLEST_BODY, 0.45 * count):
-        return moved, False
-    second, other, start = squared_distances(ours, theirs, motion), move(ca, motion), 0
-    for k in range(len(path)):
-        end, votes = path[k, 1] + 1 if k + 1 < len(path) else len(ca), 0
-        for near in range(max(k - 5, 0), min(k + 6, len(path))):
-            votes += 1 if second[near] < first[near] else -1
-        for j in range(start, end if votes > 0 else start):
-            moved[j, 0], moved[j, 1], moved[j, 2] = other[j, 0], other[j, 1], other[j, 2]
-        start = end
-    return moved, True
-
-
-@inlined
-def _apart(query_ca: Floats, moved: Floats, path: Integers) -> Floats:
-    out = np.zeros(len(path), np.float32)
-    for k in range(len(path)):
-        for axis in range(3):
-            out[k] += (query_ca[path[k, 0], axis] - moved[path[k, 1], axis]) ** 2
-    return out
+    stride: int  # at which a path is first looked for
+    realignment: Realignment
 
 
 @inlined
@@ -90,39 +64,15 @@ def _longest_clear(taken: Bytes) -> int:
 
 
 @inlined
-def _bars(query: Striped, length: int, found: Integers, chain: int) -> tuple[Bytes, Integers, bool]:
+def _bars(query: Rows, length: int, found: Integers) -> tuple[Bytes, Integers, bool]:
     """Two residues may not pair if both lie in ranges already found. Also tells if there is room for another range."""
     taken, barrier = np.zeros(length if len(found) else 0, np.uint8), np.zeros(len(query.bias), np.int16)
-    covered = np.zeros(len(query.places), np.uint8)
+    covered = np.zeros(query.length, np.uint8)
     for k in range(len(found)):
-        if found[k, CHAIN] == chain:
-            for i in range(found[k, QUERY_START], found[k, QUERY_END]):
-                barrier[query.places[i]], covered[i] = BARRED, 1
-            taken[found[k, TARGET_START] : found[k, TARGET_END]] = 1
+        for i in range(found[k, QUERY_START], found[k, QUERY_END]):
+            barrier[i], covered[i] = BARRED, 1
+        taken[found[k, TARGET_START] : found[k, TARGET_END]] = 1
     return taken, barrier, not len(found) or max(_longest_clear(covered), _longest_clear(taken)) >= SMALLEST_REPEAT
-
-
-@kernel
-def _traced(query: Query, vectors: Bytes, letters: Bytes, guide: Guide, a: int, b: int) -> tuple[int, Integers]:
-    """Within the target's residues a:b."""
-    within = Guide(guide.moved[a:b], guide.pull, guide.reach, guide.toll, guide.taken[a:b], guide.barrier)
-    score, path = best_path(query.striped, vectors[a:b], letters[a:b], within, BLOCK_CELLS)
-    for k in range(len(path)):
-        path[k, 1] += a
-    return score, path
-
-
-@inlined
-def _long_gap(path: Integers, squares: Floats) -> tuple[int, int]:
-    """The two superposed pairs that have the most unaligned residues between them; zeros if those are few."""
-    longest, before, after, last = LONG_GAP, 0, 0, -1
-    for k in range(len(path)):
-        if squares[k] < STRAY**2:
-            gap = max(path[k, 0] - path[last, 0], path[k, 1] - path[last, 1]) - (k - last)
-            if last >= 0 and gap > longest:
-                longest, before, after = gap, last, k
-            last = k
-    return before, after
 
 
 @kernel
@@ -140,46 +90,82 @@ def _bridged(path: Integers, ours: Bytes, theirs: Bytes) -> Integers:
 
 
 @inlined
+def _reversed_score(query: Rows, vectors: Bytes, letters: Bytes, path: Integers) -> int:
+    """With the target's range read backwards, which keeps what a like composition or period gives by itself."""
+    a, b = path[0, 1], path[-1, 1] + 1
+    band = band_of_box(query, np.array([0, path[0, 0], path[-1, 0] + 1, 0, b - a]), REVERSED_STRIDE)
+    return best_path(query, vectors[a:b][::-1].copy(), letters[a:b][::-1].copy(), unguided(), band, BLOCK_CELLS)[0]
+
+
+@inlined
+def _passes_through(path: Integers, other: Integers) -> bool:
+    """Whether the path spans most of the other one, in both chains."""
+    a, b = np.searchsorted(path[:, 1], other[0, 1]), np.searchsorted(path[:, 1], other[-1, 1], "right")
+    if b - a < 2:
+        return False
+    shared = min(path[b - 1, 0], other[-1, 0]) - max(path[a, 0], other[0, 0])
+    return 2 * shared > other[-1, 0] - other[0, 0]
+
+
+@inlined
+def _rough_path(
+    query: Query, vectors: Bytes, letters: Bytes, guide: Guide, outer: Integers, boxes: Integers
+) -> tuple[int, Integers, int]:
+    """Its score, pairs and stride. An inner box with more merit wins, unless the outer path carries its path on."""
+    band = band_of_box(query.rows, outer, query.stride)
+    (score, path), stride = best_path(query.rows, vectors, letters, guide, band, BLOCK_CELLS), band.gaps.stride
+    chosen, best = (score, path, stride), merit(score, outer)
+    for box in boxes:
+        if area(box) < area(outer) and merit(score, box) > best:
+            band = band_of_box(query.rows, box, query.stride)
+            inner, other = best_path(query.rows, vectors, letters, guide, band, BLOCK_CELLS)
+            if inner and merit(inner, box) > best:
+                best = merit(inner, box)
+                longer = score > inner + FURTHER and _passes_through(path, other)
+                chosen = (score, path, stride) if longer else (inner, other, band.gaps.stride)
+    return chosen
+
+
+@inlined
 def _refine(
-    query: Query, targets: Encoded, chain: int, found: Integers, first: int, row: Floats
+    query: Query, targets: Encoded, box: Integers, found: Integers, floor: int, row: Floats
 ) -> tuple[int, Integers]:
-    striped, own = query.striped, query.encoded
-    vectors, letters = residues(targets, chain, len(striped.rows) // len(striped.bias))
-    ca = targets.ca[targets.starts[chain] : targets.starts[chain + 1]]
-    taken, barrier, room = _bars(striped, len(letters), found, first + chain)
+    rows, own, chain = query.rows, query.encoded, box[0]
+    start, end = targets.starts[chain], targets.starts[chain + 1]
+    taken, barrier, room = _bars(rows, end - start, found)
     if not room:
         return 0, np.empty((0, 2), np.int32)
-    moved, hinged, score, a, b = np.empty((0, 3), np.float32), True, 0, 0, len(letters)
-    plain = Guide(moved, query.pull, REACH, query.toll, taken, barrier)
-    while True:  # domains on the two sides of a long gap are separate ranges, unless they superpose as one body
-        traced, path = _traced(query, vectors, letters, plain, a, b)
+    (vectors, letters), ca = residues(targets, chain, len(rows.classes) // len(rows.bias)), targets.ca[start:end]
+    moved, hinged, rough, last = np.empty((0, 3), np.float32), True, 0, query.realignment
+    plain = Guide(moved, last.pull, last.reach, last.toll, taken, barrier)
+    boxes = likest_boxes(own, targets, box, found)
+    while True:
+        score, path, stride = _rough_path(query, vectors, letters, plain, box, boxes)
+        rough, boxes = max(rough, score), boxes[:0]
+        if len(path) * stride < FEWEST_PAIRS or rough < floor:
+            return 0, path[:0]
+        if last.pull:
+            moved, hinged = place(own.ca, ca, path, stride)
+        if not narrow(box, path, apart(own.ca, moved, path), stride, hinged):
+            break
+    if last.pull or query.stride > 1:
+        guide = Guide(moved, last.pull, last.reach, last.toll, taken, barrier)
+        band = band_around(path, box, Gaps(1, last.opening, last.extension, last.extension))
+        score, path = best_path(rows, vectors, letters, guide, band, BLOCK_CELLS)
         if len(path) < FEWEST_PAIRS:
             return 0, path[:0]
-        squares = np.zeros(len(path), np.float32)
-        if query.pull:
-            moved, hinged = _place(own.ca, ca, path)
-            squares = _apart(own.ca, moved, path)
-        score, (before, after) = max(score, traced), _long_gap(path, squares)
-        if not (after and hinged):
-            break
-        a, b = (a, int(path[after, 1])) if before + after > len(path) else (int(path[before, 1] + 1), b)
     ours = covering_part(own, 0, path[0, 0], path[-1, 0])
     theirs = covering_part(targets, chain, path[0, 1], path[-1, 1])
-    sizes = np.empty(2, np.int64)
-    sizes[0], sizes[1] = own.parts[ours, 2], targets.parts[theirs, 2]
+    sizes = own.parts[ours, 2], targets.parts[theirs, 2]
     describe_sizes(score, own, targets, chain, row)
-    describe_parts(own, ours, targets, theirs, row)
-    describe_path(path, own.letters, letters, query.substitutions, sizes, row[FIRST_PATH:])
-    if not query.pull:
-        return score, _bridged(path, own.letters, letters)
-    guide = Guide(moved, query.pull, REACH, query.toll, taken, barrier)
-    guided, better = _traced(query, vectors, letters, guide, max(path[0, 1] - MARGIN, a), min(path[-1, 1] + MARGIN, b))
-    if len(better) < FEWEST_PAIRS:
-        better = path
-    describe_path(better, own.letters, letters, query.substitutions, sizes, row[LAST_PATH:])
-    describe_contacts(better, own.ca, query.contacts, ca, row)
-    describe_fit(guided, squares, _apart(own.ca, moved, better), sizes, hinged, row)
-    return score, _bridged(better, own.letters, letters)
+    describe_parts(own, ours, targets, theirs, sizes, row)
+    describe_path(rough, path, own.letters, letters, query.substitutions, sizes, row)
+    if last.pull:
+        describe_contacts(paired_points(own.ca, path, 0), paired_points(ca, path, 1), row)
+        describe_fit(apart(own.ca, moved, path), sizes, hinged, row)
+    else:
+        row[ORDER] = log_score(max(score - _reversed_score(rows, vectors, letters, path), 0))
+    return score, _bridged(path, own.letters, letters)
 
 
 @inlined
@@ -189,27 +175,32 @@ def _write_run(text: Bytes, at: int, length: int, letter: int) -> int:
     digits = 1
     while 10**digits <= length:
         digits += 1
-    for place in range(digits):
-        text[at + place] = 48 + length // 10 ** (digits - 1 - place) % 10
+    for n in range(digits):
+        text[at + n] = 48 + length // 10 ** (digits - 1 - n) % 10
     text[at + digits] = letter
     return at + digits + 1
 
 
 @kernel
 def refine(
-    query: Query, targets: Encoded, chains: Integers, found: Integers, first: int
+    query: Query, targets: Encoded, boxes: Integers, found: Integers, first: int, floor: int
 ) -> tuple[Integers, Floats, Bytes]:
-    """The best range in each chain, beside those in the rows of `found`. Tables number the targets from `first`.
+    """The best range in each box, beside those in the rows of `found`. Tables number the targets from `first`.
 
-    Returns the table, the evidence, and the CIGAR strings, each ended by a space. A chain with no range has no pairs.
+    If any are found, both are in order of chain. Returns the table, the evidence, and the CIGAR strings,
+    each ended by a space. A box has no pairs if it has no range whose score reaches the floor.
     """
-    table, evidence = np.zeros((len(chains), GAPS + 1), np.int64), np.zeros((len(chains), WIDTH), np.float32)
+    table, evidence = np.zeros((len(boxes), GAPS + 1), np.int64), np.zeros((len(boxes), WIDTH), np.float32)
     room = 0
-    for chain in chains:
-        room += 1 + 14 * min(len(query.encoded.letters), targets.starts[chain + 1] - targets.starts[chain])
-    text, at = np.empty(room, np.uint8), 0
-    for n, chain in enumerate(chains):
-        score, path = _refine(query, targets, chain, found, first, evidence[n])
+    for n in range(len(boxes)):
+        room += 1 + 14 * min(query.rows.length, boxes[n, 4] - boxes[n, 3])
+    text, at, a, b = np.empty(room, np.uint8), 0, 0, 0
+    for n, chain in enumerate(boxes[:, 0]):
+        while b < len(found) and found[b, CHAIN] <= first + chain:
+            b += 1
+        while a < b and found[a, CHAIN] < first + chain:
+            a += 1
+        score, path = _refine(query, targets, boxes[n].copy(), found[a:b], floor, evidence[n])
         table[n, CHAIN], table[n, SCORE], table[n, PAIRS], run = first + chain, score, len(path), 0
         for k in range(len(path)):
             ours, theirs = (path[k, 0] - path[k - 1, 0] - 1, path[k, 1] - path[k - 1, 1] - 1) if k else (0, 0)

@@ -13,12 +13,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from fragindex.alphabet import MASKED, UNKNOWN
-from fragindex.arrays import Bytes, Floats
+from fragindex.arrays import Bytes
 from fragindex.chain import Chain
 from fragindex.encoded import NIBBLES, Encoded
 from fragindex.errors import FragindexError
 from fragindex.kernels.contacts import compact_parts, contacts, part_means
-from fragindex.kernels.dense import matrix
+from fragindex.kernels.refinement import Realignment
 from fragindex.models.model import Model, Packing, Scoring, read_arrays
 from fragindex.models.network import CENTRE, Network, class_bytes, graph_of
 from fragindex.work import Progress, silent
@@ -27,17 +27,9 @@ if TYPE_CHECKING:
     from fragindex.models.prediction import Predictor
 
 BATCH = 500  # residues; more would push a batch's edges out of the processor's cache
-PULL, TOLL = 70.0, 12
+# Chosen on held folds. The last pass keeps to a band, so it can have cheaper gaps than a pass over whole chains.
+STRIDES, REALIGNMENT = (6, 4), Realignment(opening=80, extension=3, pull=60.0, reach=5.0, toll=12)
 STC_WEIGHT = 0.12  # the best recall on held folds
-
-
-def _laid_out(arrays: dict[str, Any]) -> dict[str, Floats]:
-    """In float32, with matrices that start cache lines."""
-    weights = {name: values.astype(np.float32) for name, values in arrays.items() if values.ndim != 2}
-    for name in arrays.keys() - weights.keys():
-        weights[name] = matrix(*arrays[name].shape)
-        weights[name][:] = arrays[name]
-    return weights
 
 
 class ContextModel(Model):
@@ -48,7 +40,7 @@ class ContextModel(Model):
         self._weights, self._loading = weights, Lock()
         self._predictor: Predictor | None = None
         blind = np.full_like(substitutions, substitutions[UNKNOWN, UNKNOWN])
-        costs = opening, extension, PULL, TOLL
+        costs = opening, extension, *STRIDES, REALIGNMENT
         self._scorings = {
             "combined": Scoring("combined", "shape", "shape", CENTRE, substitutions, *costs, stc_weight=STC_WEIGHT),
             "structure": Scoring("structure", "shape", "shape", CENTRE, blind, *costs, prefilters=("profile", "none")),
@@ -56,7 +48,7 @@ class ContextModel(Model):
 
     @cached_property
     def network(self) -> Network:
-        return Network(_laid_out(self._weights))
+        return Network(self._weights)
 
     @cached_property
     def _head(self) -> dict[str, Any]:
@@ -81,10 +73,7 @@ class ContextModel(Model):
                 from fragindex.models.prediction import Predictor
                 from fragindex.models.weights import find_weights, read_weights
 
-                weights = {name: values for name, values in self._head.items() if values.dtype.kind == "f"}
-                self._predictor = Predictor(
-                    LanguageModel(read_weights(find_weights(progress))), Head(_laid_out(weights))
-                )
+                self._predictor = Predictor(LanguageModel(read_weights(find_weights(progress))), Head(self._head))
             return self._predictor
 
     def prepare(self, encoding: str, progress: Progress) -> None:

@@ -15,6 +15,7 @@ from fragindex.chain import SHORTEST, Chain
 from fragindex.encoded import KEY, PLAIN, PROFILE, PROFILE_LENGTH, STC_LENGTH, Encoded
 from fragindex.errors import InputError
 from fragindex.kernels.contacts import part_means
+from fragindex.kernels.refinement import Realignment
 from fragindex.models.judge import Judge
 from fragindex.models.stc import Stc
 from fragindex.work import Progress
@@ -40,8 +41,9 @@ class Scoring:
     substitutions: Integers  # int16 over the amino acids and UNKNOWN, less the offset
     opening: int
     extension: int
-    pull: float = 0.0  # realignment under the superposition; zero where there is none
-    toll: int = 0
+    stride: int = 1  # at which candidates are aligned
+    tracing_stride: int = 1  # and at which the paths of the best are first looked for
+    realignment: Realignment | None = None  # if a pair is superposed
     prefilters: tuple[str, ...] = ("profile", "stc", "none")  # the default first
     stc_weight: float = 0.0  # of the STC profiles' cosine, beside the learned profiles'
     scans_letters: bool = False  # whether close matches of sequence are candidates, whatever the prefilter says
@@ -49,6 +51,10 @@ class Scoring:
     @cached_property
     def masking_substitutions(self) -> Integers:
         return masking(self.substitutions)
+
+    @property
+    def last_pass(self) -> Realignment:
+        return self.realignment or Realignment(self.opening, self.extension)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fragindex.arrays import Bytes, Floats, Integers
-from fragindex.kernels import dense
-from fragindex.kernels.striped import SHIFT
+from fragindex.kernels import dense, layers
+from fragindex.kernels.gotoh import SHIFT
 from fragindex.kernels.surroundings import EDGE_FEATURES, NEIGHBOURS, NODE_FEATURES, describe
 
 # A class's byte is CENTRE + SPREAD * its deviation, and is proportional to its probability. Deviations sum to zero and
@@ -39,25 +39,31 @@ def graph_of(traces: Sequence[Floats]) -> Graph:
 class Network:
     """Training overrides the four layers with ones that carry gradients."""
 
-    linear: Any = staticmethod(dense.linear)
     standardise: Any = staticmethod(dense.standardise)
-    listen: Any = staticmethod(dense.listen)
-    join: Any = staticmethod(np.hstack)
+    join: Any = staticmethod(layers.join)
 
     def __init__(self, weights: Mapping[str, Any]) -> None:
-        self.weights = weights
+        self.weights = {name: values.astype(np.float32) for name, values in weights.items()}
         self.depth = sum(name.endswith(".edge") for name in weights)
+        self._layers = {
+            name: layers.rounded_layer(values, self.weights.get(f"{name}.bias", 0))
+            for name, values in self.weights.items()
+            if name.endswith(".edge") or f"{name}.bias" in weights
+        }
 
     def apply(self, name: str, x: Any, rectify: bool = False) -> Any:
-        return self.linear(x, self.weights[name], self.weights[f"{name}.bias"], rectify)
+        return layers.linear(x, self._layers[name], rectify)
+
+    def listen(self, name: str, ends: Any, graph: Graph) -> Any:
+        return layers.listen(ends, graph.edges, graph.near, self._layers[name])
 
     def residues(self, graph: Graph) -> tuple[Any, Any]:
         """Each residue's class scores, and the traits that profiles average."""
         state = self.apply("read", graph.nodes)
         for layer in range(self.depth):
             x = self.standardise(state)
-            heard = self.listen(self.apply(f"{layer}.ends", x), graph.edges, graph.near, self.weights[f"{layer}.edge"])
-            hidden = self.apply(f"{layer}.up", self.join([x, self.standardise(heard)]), True)
+            heard = self.listen(f"{layer}.edge", self.apply(f"{layer}.ends", x), graph)
+            hidden = self.apply(f"{layer}.up", self.join(x, self.standardise(heard)), True)
             state = state + self.apply(f"{layer}.down", hidden)
         x = self.standardise(state)
         return self.apply("classes", x), self.apply("traits", x, True)

@@ -12,10 +12,9 @@ import faiss
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
-from fragindex.encoded import KEY, PROFILE, PROFILE_LENGTH, STC_LENGTH, Encoded
+from fragindex.encoded import KEY, PROFILE, PROFILE_LENGTH, STC_LENGTH
 from fragindex.search.options import EXACT_KEYS
 from fragindex.search.targets import Targets
-from fragindex.search.windows import chain_of, windows_of
 from fragindex.store.cache import cached
 from fragindex.store.segments import Shard
 
@@ -66,8 +65,6 @@ def _compositions(shard: Shard) -> Any:
 
 class _Searchable(NamedTuple):
     index: Any
-    encoded: Encoded
-    first: int  # the number of its first chain among the targets
     chains: Integers  # of each key, as numbers among the targets
     chosen: Any  # a FAISS selector, with the array that it reads; None if every key may be found
     share: float  # of its keys that may be found
@@ -81,7 +78,7 @@ class Prefilter:
         owners = [np.arange(a, b, dtype=np.int32).repeat(size) for a, b, size in spans]
         self.keys = sum(int(np.count_nonzero(targets.crowds[chains])) for chains in owners)
         self._searchables = []
-        for shard, first, chains in zip(targets.shards, targets.starts, owners, strict=False):
+        for shard, chains in zip(targets.shards, owners, strict=True):
             chosen = targets.crowds[chains] > 0
             build: Callable[[Shard], Any] = (
                 _compositions if kind == "stc" else cluster_keys if self.keys > EXACT_KEYS else _exact
@@ -91,9 +88,7 @@ class Prefilter:
                 built[build.__name__] = build(shard)
             bits = np.packbits(chosen, bitorder="little")
             selector = None if chosen.all() else (faiss.IDSelectorBitmap(bits), bits)
-            self._searchables.append(
-                _Searchable(built[build.__name__], shard.encoded, first, chains, selector, float(chosen.mean()))
-            )
+            self._searchables.append(_Searchable(built[build.__name__], chains, selector, float(chosen.mean())))
 
     def probes(self, keys: Integers, stc: Floats) -> Floats:
         """What to look for: one row for each part of the query, or its STC profile."""
@@ -111,11 +106,8 @@ class Prefilter:
         else:
             parameters = faiss.SearchParameters(**options)
         closeness, found = index.search(probes, min(count, index.ntotal), params=parameters)
-        closeness, found = np.where(found < 0, -np.inf, -closeness if self.kind == "stc" else closeness)[0], found[0]
-        chains, starts = searchable.chains[found], searchable.encoded.starts
-        lengths = starts[chains - searchable.first + 1] - starts[chains - searchable.first]
-        parts = np.stack((0 * lengths, lengths), axis=1) if self.kind == "stc" else searchable.encoded.parts[found]
-        return closeness, windows_of(chains, lengths, parts)
+        closeness = np.where(found < 0, -np.inf, -closeness if self.kind == "stc" else closeness)
+        return closeness[0], searchable.chains[found[0]]
 
     def _nearest(self, probe: Floats, count: int) -> tuple[Integers, Floats]:
         shares = [min(count, 4 * count * len(s.chains) // self.keys + 32) + 1 for s in self._searchables]
@@ -126,26 +118,19 @@ class Prefilter:
                 self._search(s, probe, count + 1) if share <= count and found[0][-1] >= bar else found
                 for s, share, found in zip(self._searchables, shares, lists, strict=True)
             ]
-        closeness, windows = map(np.concatenate, zip(*lists, strict=True))
+        closeness, chains = map(np.concatenate, zip(*lists, strict=True))
         ordered = np.sort(-closeness, kind="stable")
         kept = -closeness < (ordered[count] if len(ordered) > count else np.inf)
-        return windows[kept], np.searchsorted(ordered, -closeness[kept]) / count
+        return chains[kept], np.searchsorted(ordered, -closeness[kept]) / count
 
-    def nearest_windows(self, probes: Floats, count: int) -> list[tuple[Integers, Floats]]:
-        """For each probe, the windows of its `count` nearest keys, and how far down the list each is, from 0 to 1.
+    def nearest(self, probes: Floats, count: int) -> tuple[Integers, Floats]:
+        """The chains of each probe's `count` nearest keys, and how far down a list each is first met, from 0 to 1.
 
         Keys that tie for the last place are left out, as their order would be that of the files.
         """
         faiss.omp_set_num_threads(1)
-        return [self._nearest(probe, count) for probe in probes[:, None]]
-
-    def nearest(self, probes: Floats, count: int) -> tuple[Integers, Floats]:
-        return merged(self.nearest_windows(probes, count))
-
-
-def merged(lists: list[tuple[Integers, Floats]]) -> tuple[Integers, Floats]:
-    """The chains that hold these windows, and the least depth of each."""
-    windows, depths = map(np.concatenate, zip(*lists, strict=True))
-    order = np.argsort(depths, kind="stable")
-    chains, first = np.unique(chain_of(windows)[order], return_index=True)
-    return chains, depths[order[first]]
+        lists = [self._nearest(probe, count) for probe in probes[:, None]]
+        chains, depths = map(np.concatenate, zip(*lists, strict=True))
+        order = np.argsort(depths, kind="stable")
+        chains, first = np.unique(chains[order], return_index=True)
+        return chains.astype(np.int64), depths[order[first]]

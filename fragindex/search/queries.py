@@ -74,6 +74,8 @@ def _indexed(text: str, snapshot: Snapshot | None) -> list[Chain]:
         return _chosen(chains, chain_id or None, ranges or None)
     near = snapshot.nearest_name(text)
     hint = f" Did you mean {near}?" if near else ""
+    if not near and re.fullmatch("[A-Za-z]{6,}", text):
+        hint = " If it is a sequence, give it as FASTA, with a line such as >name before it."
     raise InputError(f"no such file, and no chain of that name in the index.{hint}")
 
 

@@ -17,7 +17,7 @@ from fragindex.kernels.jit import has_compiled
 from fragindex.models.model import Model
 from fragindex.search.options import SearchOptions
 from fragindex.search.prefilter import Prefilter
-from fragindex.search.stages import Ranges, Stages, judges_for, prepare
+from fragindex.search.stages import Ranges, Stages, judging_of, prepare
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.rows import Row, query_row
 from fragindex.store.snapshot import Selection, Snapshot
@@ -118,9 +118,9 @@ class Searcher:
             rows.append(asked.row | query_row(asked.number, asked.chain, stc))
             for stages in kinds:
                 query = prepare(encoded[asked.number, stages.scoring.query_encoding], stages.scoring)
-                judges = judges_for(query, self.model, stages.scoring)
+                judging = judging_of(query, self.model, stages.scoring)
                 for ranges, nats, odds in replace(stages, threads=threads).search(
-                    query, stc, judges, sequences, options.evalue
+                    query, stc, judging, sequences, options.evalue
                 ):
                     pieces.append(_columns(asked.number, ranges, nats, odds, sequences))
         if has_compiled():

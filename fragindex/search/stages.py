@@ -1,26 +1,24 @@
 """One query against one kind of target: prefilter, align, refine and judge."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
-from fragindex.encoded import PROFILE, Encoded
-from fragindex.kernels.contacts import contacts
-from fragindex.kernels.evidence import first_evidence
-from fragindex.kernels.refinement import CHAIN, PAIRS, SCORE, Query, refine
-from fragindex.kernels.striped import best_scores, stripe
-from fragindex.models.judge import Judge
+from fragindex.encoded import Encoded
+from fragindex.kernels.gotoh import lay_out, whole_boxes
+from fragindex.kernels.refinement import CHAIN, NOTHING_FOUND, PAIRS, SCORE, Query, refine
 from fragindex.models.model import Model, Scoring
+from fragindex.search.background import Background
 from fragindex.search.prefilter import Prefilter
-from fragindex.search.screening import Screening
+from fragindex.search.screening import Screening, Weigh
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.segments import Shard
 
-REFINED = 60  # false candidates a query, on average, at the default cut-off or below
-DECOYS_ALIGNED, DECOYS_REFINED = 128, 14
+REFINED = 130  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
 FURTHER_RANGE = 7.0  # nats; a weaker range in a chain that is hit already is noise, however small the index
 
 
@@ -33,41 +31,32 @@ class Ranges(NamedTuple):
     cigars: np.ndarray
 
 
+class Judging(NamedTuple):
+    """A model's judges, set against one query's background."""
+
+    first: Weigh
+    last: Callable[[Floats, Integers], tuple[Floats, Floats]]  # also takes the table
+    floor: int
+
+
 def prepare(encoded: Encoded, scoring: Scoring) -> Query:
-    table, pull = scoring.masking_substitutions, scoring.pull
-    striped = stripe(
-        encoded.codes, encoded.letters, encoded.ca, scoring.centre, table, scoring.opening, scoring.extension
-    )
-    return Query(striped, encoded, contacts(encoded.ca[: None if pull else 0]), table, pull, scoring.toll)
+    table, costs = scoring.masking_substitutions, (scoring.opening, scoring.extension)
+    rows = lay_out(encoded.codes, encoded.letters, encoded.ca, scoring.centre, table, *costs)
+    return Query(rows, encoded, table, scoring.tracing_stride, scoring.last_pass)
 
 
-def on_decoys(query: Query, decoys: Encoded) -> tuple[Integers, Floats]:
-    """The decoys whose profiles are nearest, and the first evidence on them."""
-    cosines = (decoys.keys[:, :PROFILE].astype(np.float32) @ query.encoded.keys[:, :PROFILE].T.astype(np.float32)).max(
-        1
-    )
-    chains = np.argsort(-np.maximum.reduceat(cosines, decoys.part_starts[:-1]), kind="stable")[:DECOYS_ALIGNED]
-    return chains, first_evidence(best_scores(query.striped, decoys, chains), query.encoded, decoys, chains)
-
-
-def on_best_decoys(query: Query, decoys: Encoded, chains: Integers, evidence: Floats, first: Judge) -> Floats:
-    best = np.argsort(-first.verdicts(evidence)[:, 0], kind="stable")[:DECOYS_REFINED]
-    return refined_evidence(query, decoys, chains[best], evidence[best])
-
-
-def refined_evidence(query: Query, targets: Encoded, chains: Integers, first: Floats) -> Floats:
-    """A chain in which no range is found keeps its first evidence."""
-    table, evidence, _ = refine(query, targets, chains, np.empty((0, SCORE), np.int64), 0)
-    return np.where(table[:, PAIRS, None] > 0, evidence, first)
-
-
-def judges_for(query: Query, model: Model, scoring: Scoring) -> tuple[Judge, Judge]:
-    """Set against this query's own background: a helical bundle resembles many folds, and some folds resemble none."""
+def judging_of(query: Query, model: Model, scoring: Scoring) -> Judging:
     first, last = model.judges(scoring)
     if not last.leaning:
-        return first, last
-    chains, evidence = on_decoys(query, model.decoys)
-    return first.against(evidence), last.against(on_best_decoys(query, model.decoys, chains, evidence, first))
+        return Judging(first.weigh, lambda evidence, _: last.weigh(evidence), 0)
+    rough = Background.of(query, model.decoys, scoring.stride)
+    fine = rough.refined(query, model.decoys, first)
+    levels = fine.levels(last)
+    return Judging(
+        partial(first.weigh, background=rough.levels(first).mean()),
+        lambda evidence, table: last.weigh(evidence, fine.under(levels, table)),
+        rough.floor,
+    )
 
 
 @dataclass(frozen=True)
@@ -77,12 +66,13 @@ class Stages:
     prefilter: Prefilter | None
     threads: tuple[Mapper, int] = (map, 1)
 
-    def refine(self, query: Query, chains: Integers, found: Integers) -> Ranges:
+    def refine(self, query: Query, chains: Integers, found: Integers, floor: int) -> Ranges:
         """The best range in each chain, beside those already found."""
 
         def work(shard: Shard, rows: Integers) -> Ranges:
             start = self.targets.starts[self.targets.shards.index(shard)]
-            table, evidence, text = refine(query, shard.encoded, rows, found, start)
+            boxes = whole_boxes(query.rows, shard.encoded, rows)
+            table, evidence, text = refine(query, shard.encoded, boxes, found, start, floor)
             return Ranges(
                 shard.digests[rows], table, evidence, np.array(text.tobytes().decode().split(" ")[:-1], object)
             )
@@ -90,20 +80,21 @@ class Stages:
         return Ranges(*map(np.concatenate, zip(*self.targets.each(chains, work, self.threads), strict=True)))
 
     def search(
-        self, query: Query, stc: Floats, judges: tuple[Judge, Judge], sequences: float, evalue: float
+        self, query: Query, stc: Floats, judging: Judging, sequences: float, evalue: float
     ) -> Iterator[tuple[Ranges, Floats, Floats]]:
         """Rounds of ranges, with their nats and log odds: the best in each chain that is hit, then the next."""
         evalue = min(evalue, 1e100)
-        screening = Screening(query, self.targets, self.scoring, self.threads)
-        chains, nats = screening.candidates(self.prefilter, stc, judges[0], sequences)
+        screening = Screening(query, self.targets, self.scoring, judging.first, self.threads)
+        chains, nats = screening.candidates(self.prefilter, stc, sequences)
         chains = chains[nats >= np.log(sequences / (REFINED * max(evalue / 10, 1)))]
-        least, found = np.log(sequences / evalue), np.empty((0, SCORE), np.int64)
+        least, found = np.log(sequences / evalue), NOTHING_FOUND
         while len(chains):
-            ranges = self.refine(query, chains, found)
-            nats, odds = judges[1].weigh(ranges.evidence)
+            ranges = self.refine(query, chains, found, judging.floor if len(found) else 0)
+            nats, odds = judging.last(ranges.evidence, ranges.table)
             kept = (nats >= least) & (ranges.table[:, PAIRS] > 0)
             yield Ranges(*(column[kept] for column in ranges)), nats[kept], odds[kept]
             least = max(least, np.log(sequences), FURTHER_RANGE)
             further = ranges.table[kept & (nats >= least), :SCORE]
             chains = further[:, CHAIN].copy()
-            found = np.ascontiguousarray(np.concatenate((found[np.isin(found[:, CHAIN], chains)], further)))
+            found = np.concatenate((found, further))
+            found = found[np.argsort(found[:, CHAIN], kind="stable")]

@@ -31,6 +31,7 @@ def connect(threads: int | None = None) -> Connection:
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
         "storage_compatibility_version": "v1.4.0",
+        "checkpoint_threshold": "1TB",  # each checkpoint writes a table's last rows again, and leaves a hole
         "memory_limit": "640MB",
         "temp_directory": str(Path(tempfile.gettempdir(), f"fragindex-{uuid.uuid4().hex}")),
         "threads": min(threads or os.cpu_count() or 1, 4),  # each needs its share of the memory

@@ -100,6 +100,10 @@ class Snapshot:
     def is_current(self) -> bool:
         return _identity(self.layout) == self._identity
 
+    @property
+    def is_blank(self) -> bool:
+        return not self.segments and not list(self.rows("SELECT name FROM given_labels LIMIT 1"))
+
     def cursor(self) -> Connection:
         """It sees the catalogue's tables, and temporary ones of its own."""
         return self._connection.cursor().execute("USE catalogue; SET enable_progress_bar = false")

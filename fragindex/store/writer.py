@@ -205,8 +205,13 @@ def _check_writable(layout: Layout, may_create: bool) -> None:
 
 
 @contextmanager
-def writing(layout: Layout, model: Path | None = None, min_plddt: float = 0.0) -> Iterator[Writer]:
-    """The index's one writer. With a model, an index that does not exist is made. What is not committed is lost."""
+def writing(
+    layout: Layout, model: Path | None = None, min_plddt: float = 0.0, afresh: bool = False
+) -> Iterator[Writer]:
+    """The index's one writer. What is not committed is lost.
+
+    With a model, an index that does not exist is made; with `afresh`, so is one that holds nothing.
+    """
     _check_writable(layout, model is not None)
     folder = layout.folder
     folder.mkdir(parents=True, exist_ok=True)
@@ -220,6 +225,8 @@ def writing(layout: Layout, model: Path | None = None, min_plddt: float = 0.0) -
         layout.drafts.mkdir()
         layout.segments.mkdir(exist_ok=True)
         with database.explained(folder):
+            if model and afresh and layout.catalogue.exists() and Snapshot(layout).is_blank:
+                layout.catalogue.unlink()
             if model and not layout.catalogue.exists():
                 _create(layout, model, min_plddt)
             writer = Writer(layout, Snapshot(layout))

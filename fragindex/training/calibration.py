@@ -3,7 +3,7 @@
 import numpy as np
 
 from fragindex.arrays import Floats
-from fragindex.models.judge import QUERY_LENGTHS, SURE, circumstances
+from fragindex.kernels.verdicts import LENGTHS, SURE, circumstances
 
 FEWEST = 25  # pairs above the last verdict whose share is measured; the tail goes on from there as a straight line
 CHECKED = (3.0, 5.0, 7.0, 9.0, 11.0)  # nats at which the share of chance hits is made the same in all circumstances
@@ -25,8 +25,8 @@ def fit_tail(verdicts: Floats, weights: Floats) -> Floats:
 
 def fit_stretch(nats: Floats, evidence: Floats, weights: Floats) -> Floats:
     """By Fisher scoring on the counts of pairs past each of CHECKED, with neighbouring lengths held alike."""
-    x, count = circumstances(evidence).astype(float), len(QUERY_LENGTHS)
-    steps = np.diff(np.eye(x.shape[1])[:count], axis=0)
+    x = circumstances(evidence).astype(float)
+    steps = np.diff(np.eye(x.shape[1])[:LENGTHS], axis=0)
     levels = [level for level in CHECKED if level < nats.max()]
     penalty, stretch = steps.T @ steps * 3 + np.eye(x.shape[1]) * 0.1, np.zeros(x.shape[1])
     for _ in range(30):

@@ -10,8 +10,8 @@ from fragindex.alphabet import UNKNOWN, letters_of
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.chain import Chain
 from fragindex.kernels.distances import agreeing_distances
-from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path
-from fragindex.kernels.striped import SHIFT, stripe
+from fragindex.kernels.gotoh import SHIFT, lay_out
+from fragindex.kernels.paths import plain_path
 from fragindex.kernels.superposition import paired_points
 from fragindex.models.model import masking
 from fragindex.training.relatives import Pair
@@ -21,7 +21,6 @@ DME_LIMIT, CENTRE, STEEPNESS = 4.0, 0.7, 15.0  # of the paper's equations 5 and 
 START = np.array([-0.4, 1.7, -0.7])  # of the simplex; see `costs_at`
 TESTED, EVALUATIONS = 0.1, 60
 FLAT = np.zeros((UNKNOWN + 1, UNKNOWN + 1), np.int16)
-UNGUIDED = Guide(np.empty((0, 3), np.float32), 0.0, 1.0, 0, np.empty(0, np.uint8), np.empty(0, np.int16))
 
 
 class Costs(NamedTuple):
@@ -70,8 +69,8 @@ class Alignments:
         self._ca = {n: chains[n].ca for n in used}
         self._residues = {n: (method.vectors(chains[n]), letters_of(chains[n].sequence)) for n in used}
         table = masking(method.substitutions)
-        self._striped = {
-            n: stripe(*self._residues[n], self._ca[n], method.centre, table, 0, 0) for n in {p.query for p in pairs}
+        self._rows = {
+            n: lay_out(*self._residues[n], self._ca[n], method.centre, table, 0, 0) for n in {p.query for p in pairs}
         }
         self.mean, self.spread = chance_scores(chains[:100], method)
 
@@ -81,11 +80,11 @@ class Alignments:
         return Costs(round(self.mean + offset), max(round(opening), round(extension), 1), max(round(extension), 1))
 
     def path(self, pair: Pair, costs: Costs) -> Integers:
-        query = self._striped[pair.query]
+        query = self._rows[pair.query]
         query = query._replace(
             letters=query.letters - np.int16(costs.offset), opening=costs.opening, extension=costs.extension
         )
-        return best_path(query, *self._residues[pair.target], UNGUIDED, BLOCK_CELLS)[1]
+        return plain_path(query, *self._residues[pair.target])
 
     def penalty(self, pairs: Sequence[Pair], costs: Costs) -> float:
         """An alignment's distance matrices differ alike both ways round, so one way stands for both."""

@@ -13,10 +13,10 @@ from fragindex.chain import Chain
 from fragindex.encoded import Encoded, end_to_end
 from fragindex.kernels.codes import packed
 from fragindex.kernels.dense import COLUMNS
-from fragindex.kernels.evidence import SIZES, WIDTH, first_evidence
-from fragindex.kernels.striped import best_scores
+from fragindex.kernels.evidence import SIZES, WIDTH
 from fragindex.models.judge import Judge
 from fragindex.models.model import Model, Scoring
+from fragindex.search.screening import first_evidence
 from fragindex.search.stages import prepare
 from fragindex.training.calibration import fit_stretch, fit_tail
 from fragindex.training.expectation import Mapper
@@ -78,7 +78,7 @@ def trial_evidence(
 
     def evidence(trial: Trial) -> Floats:
         query, rows = encoded(trial.query, scoring.query_encoding), np.searchsorted(pool, trial.targets)
-        return first_evidence(best_scores(prepare(query, scoring).striped, targets, rows), query, targets, rows)
+        return first_evidence(prepare(query, scoring), targets, rows, scoring.stride, True)
 
     found: list[Floats] = []
     for rows in mapper(evidence, trials):
@@ -118,8 +118,8 @@ def _linear_judge(line: Floats, odds: Floats) -> Judge:
     verdict, bends = np.zeros(WIDTH + COLUMNS), BENDS.shape[1]
     hidden_bias[:bends], hidden[SIZES + 1 : SIZES + 3, :bends] = BENDS[0], BENDS[1:]
     verdict[SIZES : SIZES + 3], verdict[WIDTH : WIDTH + bends] = (1, *-line[1:3]), -line[3:]
-    out, bias = np.zeros((WIDTH + COLUMNS, COLUMNS), np.float32), np.zeros(COLUMNS, np.float32)
-    out[:, :2], bias[:2] = np.outer(verdict, (1, odds[1])), (-line[0], odds[0] - odds[1] * line[0])
+    out = np.outer((1, odds[1]), verdict).astype(np.float32)
+    bias = np.array((-line[0], odds[0] - odds[1] * line[0]), np.float32)
     limits = np.outer((-FAR, FAR), np.ones(WIDTH)).astype(np.float32)
     return Judge(limits, hidden, hidden_bias, out, bias, np.zeros((2, 2)), np.zeros(1, np.float32))
 

@@ -10,11 +10,11 @@ from fragindex.arrays import Floats, Integers
 from fragindex.chain import Chain
 from fragindex.cigar import path_of
 from fragindex.encoded import PROFILE, end_to_end
-from fragindex.kernels.evidence import first_evidence
-from fragindex.kernels.refinement import IDENTICAL, PAIRS, QUERY_START, SCORE, TARGET_START, refine
-from fragindex.kernels.striped import best_scores
+from fragindex.kernels.gotoh import whole_boxes
+from fragindex.kernels.refinement import IDENTICAL, NOTHING_FOUND, PAIRS, QUERY_START, TARGET_START, refine
 from fragindex.kernels.superposition import fit, paired_points, squared_distances
 from fragindex.models.loading import load_model, model_folder
+from fragindex.search.screening import first_evidence
 from fragindex.search.stages import prepare
 from fragindex.work import Progress, silent
 
@@ -54,9 +54,11 @@ class Relatives:
     def _related(self, query: int, targets: Integers) -> Iterator[tuple[int, Integers, str, float]]:
         """For each significant hit: its place among the targets, its row of `refine`, its CIGAR and its log odds."""
         own = prepare(self._each[query], self._scoring)
-        evidence = first_evidence(best_scores(own.striped, self._all, targets), own.encoded, self._all, targets)
+        evidence = first_evidence(own, self._all, targets, self._scoring.stride, True)
         places = np.flatnonzero(self._judges[0].weigh(evidence)[0] > WORTH_REFINING)
-        table, evidence, text = refine(own, self._all, targets[places], np.empty((0, SCORE), np.int64), 0)
+        table, evidence, text = refine(
+            own, self._all, whole_boxes(own.rows, self._all, targets[places]), NOTHING_FOUND, 0, 0
+        )
         (nats, odds), cigars = self._judges[1].weigh(evidence), text.tobytes().decode().split(" ")
         for n in np.flatnonzero((nats > RELATED) & (table[:, PAIRS] > 0)):
             yield places[n], table[n], cigars[n], odds[n]

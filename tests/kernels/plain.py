@@ -1,11 +1,12 @@
-"""The aligner's plain reference, and random cases for it. Run as a script, it checks the kernels on this processor."""
+"""Plain references for the aligner and the layers. Run as a script, it checks the kernels on this processor."""
 
 import numpy as np
 
 from fragindex.alphabet import MASKED
 from fragindex.encoded import NIBBLES, PLAIN, SPARSE, Encoded
+from fragindex.kernels import layers
 from fragindex.kernels.codes import pack, unpack
-from fragindex.kernels.striped import SHIFT, best_scores, stripe
+from fragindex.kernels.gotoh import SAMPLES, SHIFT, best_scores, lay_out
 
 
 def pair_scores(ours, theirs, centre, table):
@@ -13,15 +14,18 @@ def pair_scores(ours, theirs, centre, table):
     return ((q.astype(int) - centre) @ (t.astype(int) - centre).T >> SHIFT) + table[np.ix_(a, b)]
 
 
-def gotoh(scores, opening, extension):
-    best, row, down = 0, [0] * (scores.shape[1] + 1), [0] * (scores.shape[1] + 1)
-    for line in scores.tolist():
-        new, across = [0], 0
-        for j, score in enumerate(line, 1):
-            down[j], across = max(down[j] - extension, row[j] - opening), max(across - extension, new[-1] - opening)
-            new.append(max(0, row[j - 1] + score, down[j], across))
-        best, row = max(best, *new), new
-    return best
+def gotoh(scores, opening, extension, stride=1):
+    """With a stride, on every stride-th column, at gap costs that are shared out alike."""
+    opening, best, before, across = opening // stride, 0, [0] * len(scores), [0] * len(scores)
+    sideways, downwards = min(extension, opening), min(-(-extension // stride), opening)
+    for column in scores.T[stride // 2 :: stride].tolist():
+        new, down = [], 0
+        for i, score in enumerate(column):
+            across[i] = max(across[i] - sideways, before[i] - opening)
+            new.append(max(0, (before[i - stride] if i >= stride else 0) + score, across[i], down))
+            down = max(down - downwards, new[i] - opening)
+        best, before = max(best, *new), new
+    return best * stride
 
 
 def residues(rng, length, classes, centre):
@@ -51,7 +55,7 @@ def case(seed, classes, centre):
     ours = residues(rng, int(rng.choice([1, 5, 31, 32, 33, 64, 97, 150])), classes, centre)
     table, extension = rng.integers(-45, 15, (MASKED + 1, MASKED + 1)).astype(np.int16), int(rng.integers(1, 9))
     costs = extension + int(rng.integers(0, 90)), extension
-    query = stripe(*ours, rng.normal(0, 9, (len(ours[1]), 3)).astype(np.float32), centre, table, *costs)
+    query = lay_out(*ours, rng.normal(0, 9, (len(ours[1]), 3)).astype(np.float32), centre, table, *costs)
     return ours, [relative(rng, ours, classes, centre), residues(rng, 20, classes, centre)], table, costs, query
 
 
@@ -60,8 +64,31 @@ def check_scores(classes, centre, coding):
         ours, targets, table, costs, query = case(seed, classes, centre)
         stored = encoded(targets, coding, 8)
         targets = [(unpack(pack(vectors, coding, 8), coding, classes), letters) for vectors, letters in targets]
-        expected = [gotoh(pair_scores(ours, theirs, centre, table), *costs) for theirs in targets]
-        assert best_scores(query, stored, np.arange(2)).tolist() == expected
+        for most in (1, 4):
+            matrices = [pair_scores(ours, theirs, centre, table) for theirs in targets]
+            expected = [gotoh(scores, *costs, stride_for(scores, most)) for scores in matrices]
+            assert best_scores(query, stored, np.arange(2), most).tolist() == expected
+
+
+def stride_for(scores, most):
+    return max(min(most, min(scores.shape) // SAMPLES), 1)
+
+
+def check_layers(rows):
+    rng = np.random.default_rng(rows)
+    x, weights, bias, ends, edges, edge_weights = (
+        rng.normal(size=shape).astype(np.float32)
+        for shape in ((rows, 64), (64, 96), 96, (rows, 128), (rows * 16, 32), (32, 64))
+    )
+    near, layer = rng.integers(0, rows, (rows, 16)).astype(np.int32), layers.rounded_layer(weights, bias)
+    heard = ends[:, None, :64] + ends[near, 64:] + (edges @ edge_weights).reshape(rows, 16, 64)
+    for found, expected in (
+        (layers.linear(x, layer, False), x @ weights + bias),
+        (layers.linear(x.clip(0), layer, True), (x.clip(0) @ weights + bias).clip(0)),
+        (layers.listen(ends, edges, near, layers.rounded_layer(edge_weights, 0)), heard.clip(0).sum(1)),
+    ):
+        assert np.abs(found - expected).max() < 0.1 * expected.std()
+        assert np.abs(found - expected).mean() < 0.02 * expected.std()
 
 
 KINDS = [(32, 64, PLAIN), (32, 64, NIBBLES), (64, 64, NIBBLES), (288, 0, SPARSE), (96, 0, PLAIN), (0, 0, PLAIN)]
@@ -74,4 +101,5 @@ if __name__ == "__main__":
 
     for kind in KINDS:
         check_scores(*kind)
+    check_layers(9)
     print(choose_path(features(cpu_target.target_context)))

@@ -7,8 +7,8 @@ import pytest
 from llvmlite import binding, ir
 
 from fragindex.kernels.dots import emit_dots
-from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path
-from fragindex.kernels.striped import BARRED, SHORT_LIMIT, best_scores, stripe
+from fragindex.kernels.gotoh import BARRED, SHORT_LIMIT, Gaps, best_scores, box_scores, lay_out
+from fragindex.kernels.paths import BLOCK_CELLS, Guide, band_around, band_of_box, best_path, plain_path, whole_band
 from tests.kernels import plain
 
 NO_POINTS, NO_FLAGS, NO_COLUMN = np.empty((0, 3), np.float32), np.empty(0, np.uint8), np.empty(0, np.int16)
@@ -62,20 +62,51 @@ def test_the_traced_path_has_the_best_score_however_little_memory_there_is(most_
     for seed in range(25):
         ours, targets, table, costs, query = plain.case(seed, 32, 64)
         scores = plain.pair_scores(ours, targets[0], 64, table)
-        score, path = best_path(query, *targets[0], UNGUIDED, most_cells)
+        score, path = best_path(query, *targets[0], UNGUIDED, whole_band(query, scores.shape[1]), most_cells)
         assert score == plain.gotoh(scores, *costs) == score_along(path, scores, *costs)
+
+
+def test_a_box_and_a_stride_are_traced_as_they_are_scored():
+    for seed in range(25):
+        ours, (theirs, _), table, costs, query = plain.case(seed, 32, 64)
+        box = np.array([0, query.length // 70 * 32, query.length, 3, len(theirs[1])])
+        scores = plain.pair_scores(ours, theirs, 64, table)[box[1] :, 3:]
+        stride = plain.stride_for(scores, 3)
+        score, path = best_path(query, *theirs, UNGUIDED, band_of_box(query, box, 3), 300)
+        assert score == plain.gotoh(scores, *costs, stride)
+        assert box_scores(query, plain.encoded([theirs]), np.stack((box, box)), 3).tolist() == [score, score]
+        assert (np.diff(path, axis=0) >= stride).all()
+        assert stride * scores[tuple((path - (box[1], 3)).T)].sum() >= score
+
+
+@pytest.mark.parametrize("most_cells", [BLOCK_CELLS, 100])
+def test_a_band_gives_the_best_path_among_its_cells(most_cells):
+    for seed in range(25):
+        ours, (theirs, _), table, costs, query = plain.case(seed, 32, 64)
+        scores, rough = plain.pair_scores(ours, theirs, 64, table), plain_path(query, *theirs)[::5].copy()
+        band = band_around(rough, np.array([0, 0, query.length, 0, len(theirs[1])]), Gaps(1, *costs, costs[1]))
+        score, path = best_path(query, *theirs, UNGUIDED, band, most_cells)
+        assert score == score_along(path, scores, *costs)
+        assert score_along(rough, scores, *costs) <= score <= plain.gotoh(scores, *costs)
+        assert score == plain.gotoh(scores, *costs) or query.length > 64
 
 
 def test_a_guide_adds_its_pull_and_its_bars():
     for seed in range(15):
         ours, (theirs, _), table, costs, query = plain.case(seed, 32, 64)
-        rng, ca = np.random.default_rng(seed), query.points.reshape(3, -1)[:, query.places].T
+        rng, ca = np.random.default_rng(seed), query.points.reshape(3, -1)[:, : query.length].T
         moved = ca[rng.integers(0, len(ca), len(theirs[1]))] + np.float32(0.37)
         rows, taken, barrier = rng.random(len(ca)) < 0.3, rng.random(len(moved)) < 0.3, np.zeros_like(query.bias)
-        barrier[query.places[rows]] = BARRED
+        barrier[np.flatnonzero(rows)] = BARRED
         gains = (70 / (1 + np.square(ca[:, None] - moved).sum(2) / 9)).astype(int) - 12
         scores = plain.pair_scores(ours, theirs, 64, table) + gains + BARRED * np.outer(rows, taken)
-        score, path = best_path(query, *theirs, Guide(moved, 70.0, 3.0, 12, taken.view(np.uint8), barrier), BLOCK_CELLS)
+        score, path = best_path(
+            query,
+            *theirs,
+            Guide(moved, 70.0, 3.0, 12, taken.view(np.uint8), barrier),
+            whole_band(query, len(moved)),
+            BLOCK_CELLS,
+        )
         assert score == pytest.approx(plain.gotoh(scores, *costs), abs=2)  # a gain may round the other way
         assert not (rows[path[:, 0]] & taken[path[:, 1]]).any()
 
@@ -84,9 +115,9 @@ def test_long_chains_do_not_overflow():
     rng, table = np.random.default_rng(0), np.full((22, 22), -20, np.int16)
     ours = plain.residues(rng, 620, 32, 64)
     theirs = tuple(np.delete(side, slice(300, 310), 0) for side in ours)
-    query, scores = stripe(*ours, NO_POINTS, 64, table, 60, 4), plain.pair_scores(ours, theirs, 64, table)
+    query, scores = lay_out(*ours, NO_POINTS, 64, table, 60, 4), plain.pair_scores(ours, theirs, 64, table)
     expected = plain.gotoh(scores, 60, 4)
-    score, path = best_path(query, *theirs, UNGUIDED, 40_000)
+    score, path = best_path(query, *theirs, UNGUIDED, whole_band(query, 610), 40_000)
     assert expected > SHORT_LIMIT
     assert best_scores(query, plain.encoded([theirs]), np.arange(1))[0] == expected
     assert score == score_along(path, scores, 60, 4) == expected

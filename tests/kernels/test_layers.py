@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from fragindex.kernels import dense
+from fragindex.kernels import dense, layers
 from fragindex.kernels.contacts import APART, LARGEST_PART, TOUCH, compact_parts, contacts, part_means
-from fragindex.kernels.surroundings import NEIGHBOURS
 from fragindex.models.network import graph_of
+from tests.kernels import plain
 
 
 def normal(seed, *shape):
@@ -17,10 +17,8 @@ def test_layers_equal_numpys(rows):
     assert dense.linear(x, weights, bias, False) == pytest.approx(x @ weights + bias, abs=1e-4)
     assert dense.linear(x, weights, bias, True) == pytest.approx((x @ weights + bias).clip(0), abs=1e-4)
     assert dense.standardise(x) == pytest.approx((x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True), abs=1e-4)
-    ends, edges, edge_weights = normal(3, rows, 128), normal(4, rows * NEIGHBOURS, 32), normal(5, 32, 64)
-    near = np.random.default_rng(6).integers(0, rows, (rows, NEIGHBOURS)).astype(np.int32)
-    heard = ends[:, None, :64] + ends[near, 64:] + (edges @ edge_weights).reshape(rows, NEIGHBOURS, 64)
-    assert dense.listen(ends, edges, near, edge_weights) == pytest.approx(heard.clip(0).sum(1), abs=1e-3)
+    assert (layers.join(x[:, :32].copy(), x @ weights) == np.hstack((x[:, :32], x @ weights))).all()
+    plain.check_layers(rows)
 
 
 @pytest.fixture(scope="module")

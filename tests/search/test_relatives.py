@@ -78,8 +78,9 @@ def test_a_stricter_cut_off_gives_a_subset(example_index):
     assert hits(example_index, "6wqa_A", evalue=0.1) == [h for h in hits(example_index, "6wqa_A") if h.evalue <= 0.1]
 
 
-def test_every_repeat_and_every_separate_domain_has_its_own_range(chains, tmp_path):
-    heme, other, protease = chains["d1cih__"], chains["d1lfma_"], chains["1gbt_A"]
+@pytest.mark.parametrize("names", ["d1cih__ d1lfma_ 1gbt_A", "d1m60a_ d2pcbb_ 1DSU_A_A", "d1kyow_ d1cih__ 1AU8_A_A"])
+def test_every_repeat_and_every_separate_domain_has_its_own_range(chains, tmp_path, names):
+    heme, other, protease = (chains[name] for name in names.split())
     index = indexed(tmp_path, [fused("long", other, chains["4zhl_U"], chains["4cup_A"], other, other)])
     starts = np.cumsum([1, len(other), len(chains["4zhl_U"]), len(chains["4cup_A"]), len(other)])
     found = hits(index, fused("query", protease, chains["1a7g_E"], heme), evalue=1e-4)

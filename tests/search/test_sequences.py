@@ -130,3 +130,26 @@ def test_dna_is_refused_in_one_line(cli, example_index, tmp_path):
     status, output, message = cli("search", example_index.layout.folder, tmp_path / "gene.fa")
     assert (status, output, message.count("\n")) == (1, "", 1)
     assert "DNA" in message
+
+
+def test_an_index_that_missing_weights_left_empty_can_take_the_classic_model(sequences, tmp_path, monkeypatch):
+    (fasta := tmp_path / "one.fa").write_text(f">one\n{sequences['1gbt']}\n")
+    monkeypatch.setenv(weights.VARIABLE, str(tmp_path))
+    with pytest.raises(FragindexError, match="--model classic"):
+        fragindex.Index(tmp_path / "index").add(fasta)
+    assert fragindex.Index(tmp_path / "index").add(fasta, model="classic").total == 1
+    with pytest.raises(FragindexError, match="one model"):
+        fragindex.Index(tmp_path / "index").add(fasta, model="context")
+
+
+def test_a_like_composition_is_no_likeness_between_sequences(tmp_path):
+    rng = np.random.default_rng(5)
+    made = [
+        "".join(rng.choice(list(rich * 6 + "ACDEFGHIKLMNPQRSTVWY"), length))
+        for rich in ("QQNN", "EKKE", "PSTA", "GGYS", "LLAV", "DDEH")
+        for length in (90, 250, 700)
+    ]
+    (tmp_path / "made.fa").write_text("".join(f">made{n}\n{sequence}\n" for n, sequence in enumerate(made)))
+    (index := fragindex.Index(tmp_path / "index")).add(tmp_path / "made.fa")
+    found = [(hit.query, hit.target) for hit in index.search(index.chains(), evalue=1e-4, store=False)]
+    assert set(found) == {(f"made{n}", f"made{n}") for n in range(len(made))}

@@ -8,6 +8,7 @@ import argparse
 import random
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -19,9 +20,9 @@ from fragindex.accuracy.lineage import FOLD, KINDRED, LEVELS, SUPERFAMILY, Linea
 from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import PLAIN, Encoded
+from fragindex.kernels.gotoh import Rows, best_scores, lay_out
 from fragindex.kernels.jit import OPTIONS
-from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path, unguided
-from fragindex.kernels.striped import Striped, best_scores, stripe
+from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path, plain_path, whole_band
 from fragindex.kernels.superposition import move, paired_points, squared_distances, superpose
 from fragindex.models.network import CENTRE, UNIT, Network, class_bytes, graph_of
 from fragindex.readers.matrices import blosum62
@@ -29,19 +30,21 @@ from tools.domains import Domain, held_labels, read_domains
 from tools.recipes.examples import FOLDS, MEMBERS, Example, Sampler
 from tools.recipes.gradients import Trainable
 
-OFFSET = 0.35  # taken off every pair's cosine; with less, unrelated long chains align from end to end
+# Training sees few long chains, in which lower costs string chance matches together. Chosen on held folds, fused.
+OFFSET, EXTENSION = 0.375, 0.05  # taken off every pair's cosine, and for each further residue of a gap
+DROPPED, BACKWARDS = 0.15, 0.3  # shares of the hidden layers' outputs, and of the batches
 FLOOR = 2.0  # added to a score before its logarithm
 ANCHORS = 256  # residues that pick a partner, from each member of the folds
 LONGEST = 420  # residues; longer domains cost much and are few
 
 
 @numba.njit(**OPTIONS)
-def _paths(query: Striped, vectors: Bytes, letters: Bytes, starts: Integers, own: int) -> tuple[Integers, Integers]:
+def _paths(query: Rows, vectors: Bytes, letters: Bytes, starts: Integers, own: int) -> tuple[Integers, Integers]:
     """Rows of (chain, query residue, target residue), and of (pairs, gaps, extensions), for the chains after `own`."""
     pairs, counts, used = np.empty((len(vectors), 3), np.int64), np.zeros((len(starts) - 1, 3), np.int64), 0
     for chain in range(own + 1, len(starts) - 1):
         a, b = starts[chain], starts[chain + 1]
-        path = best_path(query, vectors[a:b], letters[a:b], unguided(), BLOCK_CELLS)[1]
+        path = plain_path(query, vectors[a:b], letters[a:b])
         counts[chain, 0] = len(path)
         for k in range(len(path)):
             pairs[used, 0], pairs[used, 1], pairs[used, 2] = chain, starts[own] + path[k, 0], a + path[k, 1]
@@ -53,12 +56,12 @@ def _paths(query: Striped, vectors: Bytes, letters: Bytes, starts: Integers, own
     return pairs[:used], counts
 
 
-def partners(query: Striped, query_ca: Floats, vectors: Bytes, letters: Bytes, ca: Floats) -> Integers:
+def partners(query: Rows, query_ca: Floats, vectors: Bytes, letters: Bytes, ca: Floats) -> Integers:
     """Pairs within 4 Å after superposing and realigning twice; none if too few lie so close."""
     nothing, reach = (np.empty(0, np.uint8), np.empty(0, np.int16)), 4.0
     guide = Guide(np.empty((0, 3), np.float32), 0.0, reach, 0, *nothing)
     for _ in range(3):
-        path = best_path(query, vectors, letters, guide, BLOCK_CELLS)[1]
+        path = best_path(query, vectors, letters, guide, whole_band(query, len(letters)), BLOCK_CELLS)[1]
         if len(path) < 5:
             return path[:0]
         points = paired_points(query_ca, path, 0), paired_points(ca, path, 1)
@@ -76,7 +79,7 @@ class Scoring(nn.Module):
         self.blosum = torch.tensor(blosum62()[:UNKNOWN, :UNKNOWN]).float()
         self.background = torch.from_numpy(background).float()
         self.changes = nn.Parameter(torch.zeros(UNKNOWN, UNKNOWN))
-        start = {"blosum": 0.04, "opening": 0.5, "extension": 0.04, "residue": 10, "score": 6, "length": 1}
+        start = {"blosum": 0.04, "opening": 0.5, "extension": EXTENSION, "residue": 10, "score": 6, "length": 1}
         self.logs = nn.ParameterDict({name: torch.tensor(float(value)).log() for name, value in start.items()})
 
     def __getitem__(self, name: str) -> torch.Tensor:
@@ -126,7 +129,7 @@ class Search:
         )
         nearest = np.argpartition(-cosines, candidates)[:candidates]
         vectors = self.vectors[self.starts[own] : self.starts[own + 1]]
-        query = stripe(vectors, domain.letters, domain.ca, CENTRE, self.costs["substitutions"], *self.costs["gaps"])
+        query = lay_out(vectors, domain.letters, domain.ca, CENTRE, self.costs["substitutions"], *self.costs["gaps"])
         scores = best_scores(query, self.encoded, nearest) / UNIT
         with torch.no_grad():
             logits = self.scoring.logits(
@@ -155,15 +158,15 @@ def losses(
     own = [slice(start + example.first, start + example.end) for start, example in zip(starts, examples, strict=False)]
     ca = np.concatenate([example.ca for example in examples])
 
-    def striped(span: slice) -> Striped:
-        return stripe(vectors[span], letters[span], ca[span], CENTRE, costs["substitutions"], *costs["gaps"])
+    def rows(span: slice) -> Rows:
+        return lay_out(vectors[span], letters[span], ca[span], CENTRE, costs["substitutions"], *costs["gaps"])
 
     residue = torch.zeros(())
     for member in range(MEMBERS):
         other = (member + 1) % MEMBERS * FOLDS
         spans = zip(own[member * FOLDS :], own[other : other + FOLDS], strict=False)
         found = [
-            partners(striped(a), ca[a], vectors[b], letters[b], ca[b]) + np.array([a.start, b.start]) for a, b in spans
+            partners(rows(a), ca[a], vectors[b], letters[b], ca[b]) + np.array([a.start, b.start]) for a, b in spans
         ]
         pairs = torch.from_numpy(np.concatenate([np.random.permutation(pairs)[:60] for pairs in found]))
         ours, theirs = pairs[torch.randperm(len(pairs))[:ANCHORS]].T
@@ -177,7 +180,7 @@ def losses(
         shares[n, first:end] = 1 / (end - first)
     profiles, commonness = network.parts((torch.from_numpy(shares).to(traits.dtype) @ traits).float())
 
-    traced = [_paths(striped(slice(*starts[n : n + 2])), vectors, letters, starts, n) for n in range(count)]
+    traced = [_paths(rows(slice(*starts[n : n + 2])), vectors, letters, starts, n) for n in range(count)]
     cell = torch.from_numpy(np.concatenate([n * count + pairs[:, 0] for n, (pairs, _) in enumerate(traced)]))
     ours, theirs = torch.from_numpy(np.concatenate([pairs[:, 1:] for pairs, _ in traced]).T.copy())
     codes = torch.from_numpy(letters).long()
@@ -209,36 +212,54 @@ def losses(
     }
 
 
-def train(tables: list[list[Domain]], held: set[str], steps: int, precision: torch.dtype, out: Path) -> None:
-    samplers = [Sampler([d for d in table if d.label not in held and 30 <= len(d.ca) <= LONGEST]) for table in tables]
-    counts = np.bincount(np.concatenate([d.letters for d in samplers[0].domains]))[:UNKNOWN]
-    network, scoring, rng = Trainable(precision), Scoring(counts / counts.sum()), np.random.default_rng(0)
+def samplers_of(tables: list[list[Domain]], held: set[str]) -> list[Sampler]:
+    return [Sampler([d for d in table if d.label not in held and 30 <= len(d.ca) <= LONGEST]) for table in tables]
+
+
+def background(domains: list[Domain]) -> Floats:
+    counts = np.bincount(np.concatenate([d.letters for d in domains]))[:UNKNOWN]
+    return counts / counts.sum()
+
+
+class Cycle(NamedTuple):
+    """The rate of learning rises to its peak and falls to nothing."""
+
+    steps: int
+    peak: float
+    from_cath: float  # the share of batches
+
+
+CYCLES = Cycle(12000, 3e-3, 0.3), Cycle(8000, 1.5e-3, 0.5)
+
+
+def train(network: Trainable, scoring: Scoring, tables: list[list[Domain]], held: set[str], cycle: Cycle) -> None:
+    samplers, steps, rng = samplers_of(tables, held), cycle.steps, np.random.default_rng(cycle.steps)
+    scoring.logs["extension"].requires_grad_(False)
     inner = {name for name in network.weights if name.split(".")[-1] in ("ends", "up", "down", "traits", "summary")}
     outer = [value for name, value in network.weights.items() if name not in inner]
     optimisers = [
-        torch.optim.Muon(
-            [network.weights[n] for n in sorted(inner)], weight_decay=0.08, adjust_lr_fn="match_rms_adamw"
-        ),
+        torch.optim.Muon([network.weights[n] for n in sorted(inner)], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW([*outer, *scoring.parameters()], betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
     listed = [d for d in tables[0] if d.representative]
     tuning = [n for n, d in enumerate(listed) if d.label in held]
     rivals, log, begun = [None] * len(samplers), [], time.monotonic()
     for step in range(1, steps + 1):
-        table = int(random.random() < 0.3)
+        table = int(random.random() < cycle.from_cath)
         sampler = samplers[table]
         batch = sampler.batch(rivals[table]).ravel()
         examples = [sampler.example(number, rng) for number in batch]
+        if random.random() < BACKWARDS:
+            examples = [example.backwards() for example in examples]
         parts = losses(network, scoring, examples, sampler.lineages.relation(batch[:, None], batch))
         sum(parts.values()).backward()
         nn.utils.clip_grad_norm_([*network.weights.values(), *scoring.parameters()], 2.0)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = 3e-3 * min(step / 100, 1, (1 - step / steps) / 0.8 + 0.005)
+            optimiser.param_groups[0]["lr"] = cycle.peak * min(step / 100, 1, (1 - step / steps) / 0.8 + 0.005)
             optimiser.step()
             optimiser.zero_grad()
         log.append([part.item() for part in parts.values()])
         if step % 2500 == 0 or step in (500, steps):
-            np.savez_compressed(out, **network.arrays(), **scoring.arrays())
             plain = Network(network.arrays())
             rivals = [Search(sampler.domains, plain, scoring).rival for sampler in samplers] if step < steps else []
             print(
@@ -254,15 +275,16 @@ def main() -> None:
     parser.add_argument("scope", type=Path)
     parser.add_argument("cath", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=20000)
     parser.add_argument("--float32", action="store_true", help="faster on processors without bfloat16 instructions")
     options = parser.parse_args()
     random.seed(0), np.random.seed(0), torch.manual_seed(0)
     torch.set_num_threads(1)
     tables = [read_domains(options.scope), read_domains(options.cath)]
-    train(
-        tables, held_labels(*tables), options.steps, torch.float32 if options.float32 else torch.bfloat16, options.out
-    )
+    held, network = held_labels(*tables), Trainable(torch.float32 if options.float32 else torch.bfloat16, DROPPED)
+    scoring = Scoring(background(samplers_of(tables, held)[0].domains))
+    for cycle in CYCLES:
+        train(network, scoring, tables, held, cycle)
+        np.savez_compressed(options.out, **network.arrays(), **scoring.arrays())
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -22,6 +23,10 @@ class Example(NamedTuple):
     letters: Bytes
     first: int  # the domain's own residues, between any flanks
     end: int
+
+    def backwards(self) -> "Example":
+        """A trace that is read from its far end still looks like a protein, but one of a new fold."""
+        return Example(self.ca[::-1].copy(), self.letters[::-1], len(self.ca) - self.end, len(self.ca) - self.first)
 
 
 class Sampler:
@@ -68,7 +73,7 @@ class Sampler:
         return np.array(groups).T
 
     def example(self, number: int, rng: np.random.Generator) -> Example:
-        """With noise, and perhaps cropped, short of a loop, or joined to pieces of other domains."""
+        """Warped, with noise, and perhaps cropped, short of a loop, or joined to pieces of other domains."""
         domain = self.domains[number]
         kept = np.ones(len(domain.ca), bool)
         if random.random() < 0.3:
@@ -81,7 +86,7 @@ class Sampler:
             kept[max(loose - random.randint(1, 5), 0) : loose + random.randint(1, 5)] = False
         ca, letters = domain.ca[kept], domain.letters[kept]
         before, after = self._flank(ca, 0, rng), self._flank(ca, -1, rng)
-        whole = np.concatenate([before[0], ca, after[0]])
+        whole = warped(np.concatenate([before[0], ca, after[0]]), rng)
         whole += rng.normal(0, 0.03 + 0.3 * random.random() ** 2, whole.shape)
         first = len(before[0])
         return Example(whole.astype(np.float32), np.concatenate([before[1], letters, after[1]]), first, first + len(ca))
@@ -93,6 +98,13 @@ class Sampler:
             return ca[:0], other.letters[:0]
         piece = slice(size) if end else slice(-size, None)
         return joined(ca, end, other.ca[piece], rng), other.letters[piece]
+
+
+def warped(ca: Floats, rng: np.random.Generator) -> Floats:
+    """Bent as a whole by long waves, and with each helix and strand shifted a little against the others."""
+    waves = np.sin(ca @ rng.normal(0, 0.06, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)) @ rng.normal(0, 0.5, (4, 3))
+    shifts = gaussian_filter1d(rng.normal(0, 2.6, ca.shape), 4, axis=0)
+    return ca + random.random() * waves + random.random() * shifts
 
 
 def joined(ca: Floats, end: int, piece: Floats, rng: np.random.Generator) -> Floats:

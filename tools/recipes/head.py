@@ -19,8 +19,8 @@ from fragindex.accuracy.lineage import FOLD, SUPERFAMILY, UNRELATED
 from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import PROFILE, PROFILE_LENGTH, Encoded, end_to_end
-from fragindex.kernels.paths import BLOCK_CELLS, Guide, best_path
-from fragindex.kernels.striped import Striped, best_scores, stripe
+from fragindex.kernels.gotoh import Rows, best_scores, lay_out
+from fragindex.kernels.paths import plain_path
 from fragindex.kernels.surroundings import EDGE_FEATURES, NEIGHBOURS
 from fragindex.models.head import LEAN, Head
 from fragindex.models.model import Scoring
@@ -35,7 +35,6 @@ from tools.recipes.readings import STEP
 BATCH, DROPPED = 16, 0.2
 ROUNDED = 128  # rows; PyTorch compiles a product anew for each shape
 RELATIVES, NEAREST, ANY, RIVALS = 4, 48, 16, 5  # a query's targets; the rivals are the best of the nearest and any
-UNGUIDED = Guide(np.empty((0, 3), np.float32), 0.0, 1.0, 0, np.empty(0, np.uint8), np.empty(0, np.int16))
 AVERAGED = 0.65  # the share of the steps after which weights count towards their final mean
 TUNING = 120  # steps
 PARTNERS, BACKGROUND = 6, 384
@@ -69,10 +68,10 @@ class Targets:
     def _consensus(self, number: int) -> Floats:
         """Each residue's deviations, averaged with its partners' in the domain's superfamily."""
         own, kin = self.each[number], self.relatives(number, PARTNERS)
-        query, total = prepare(own, self.scoring).striped, own.codes - np.float32(CENTRE)
+        query, total = prepare(own, self.scoring).rows, own.codes - np.float32(CENTRE)
         counts = np.ones(len(total), np.float32)
         for other in (self.each[n] for n in kin[self.lineages.relation(number, kin) <= SUPERFAMILY]):
-            ours, theirs = best_path(query, other.codes, other.letters, UNGUIDED, BLOCK_CELLS)[1].T
+            ours, theirs = plain_path(query, other.codes, other.letters).T
             total[ours] += 0.5 * (other.codes[theirs] - np.float32(CENTRE))
             counts[ours] += 0.5
         return total / (SPREAD * counts[:, None])
@@ -127,12 +126,12 @@ class TrainableHead(Trainable, Head):
         return self.deviations(scores[: starts[-1]].float()), profiles.float(), commonness, starts
 
 
-def _striped(deviations: torch.Tensor, letters: Bytes, costs: dict[str, np.ndarray]) -> Striped:
+def _rows(deviations: torch.Tensor, letters: Bytes, costs: dict[str, np.ndarray]) -> Rows:
     vectors, nowhere = class_bytes(deviations.detach().numpy()), np.empty((0, 3), np.float32)
-    return stripe(vectors, letters, nowhere, CENTRE - LEAN, costs["substitutions"], *costs["gaps"])
+    return lay_out(vectors, letters, nowhere, CENTRE - LEAN, costs["substitutions"], *costs["gaps"])
 
 
-def _chosen(query: Striped, cosines: torch.Tensor, lesson: Lesson, costs: Costs) -> Integers:
+def _chosen(query: Rows, cosines: torch.Tensor, lesson: Lesson, costs: Costs) -> Integers:
     """RELATIVES relatives, for which the domain itself stands in if need be, and then RIVALS."""
     targets, number = lesson.targets, lesson.number
     false = np.flatnonzero(targets.lineages.relation(number, targets.numbers) == UNRELATED)
@@ -148,11 +147,11 @@ def ranking_loss(predicted: tuple[Any, ...], lessons: list[Lesson], costs: Costs
     (deviations, profiles, commonness, starts), targets, arrays = predicted, lessons[0].targets, costs.arrays()
     cosines, chains, paths = profiles @ targets.profiles.T, [], []
     for n, lesson in enumerate(lessons):
-        query = _striped(deviations[starts[n] : starts[n + 1]], targets.each[lesson.number].letters, arrays)
+        query = _rows(deviations[starts[n] : starts[n + 1]], targets.each[lesson.number].letters, arrays)
         with torch.no_grad():
             chains.append(_chosen(query, cosines[n].detach(), lesson, costs))
         for chain in chains[-1]:
-            path = best_path(query, targets.each[chain].codes, targets.each[chain].letters, UNGUIDED, BLOCK_CELLS)[1]
+            path = plain_path(query, targets.each[chain].codes, targets.each[chain].letters)
             paths.append(path + np.array([starts[n], targets.all.starts[chain]]))
     chains, numbers = np.stack(chains), np.array([lesson.number for lesson in lessons])[:, None]
     letters = np.concatenate([targets.each[lesson.number].letters for lesson in lessons]).astype(np.int64)

@@ -11,25 +11,28 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from fragindex.accuracy.lineage import KINDRED, SUPERFAMILY, UNRELATED
 from fragindex.arrays import Floats, Integers
-from fragindex.encoded import PROFILE, Encoded, end_to_end
+from fragindex.encoded import PROFILE, PROFILE_LENGTH, Encoded, end_to_end
 from fragindex.kernels.codes import packed
-from fragindex.kernels.evidence import FIT, SIZES, WIDTH, first_evidence
-from fragindex.kernels.striped import best_scores
+from fragindex.kernels.evidence import ORDER, PARTS, SIZES, STEP, WIDTH
+from fragindex.kernels.gotoh import best_scores, whole_boxes
 from fragindex.models.judge import Judge
 from fragindex.models.loading import load_model
 from fragindex.models.model import Model, Scoring
-from fragindex.search.stages import on_best_decoys, on_decoys, prepare, refined_evidence
+from fragindex.search.background import Background, refined_evidence
+from fragindex.search.screening import first_evidence
+from fragindex.search.stages import prepare
 from fragindex.training.calibration import fit_stretch, fit_tail
 from tools.domains import held_labels, read_domains
 from tools.recipes.trials import Chains, Trial, trials
 
 # Of each query's targets, so many of the likeliest are taken, and so many of the others stand for them all.
-ALIGNED, REFINED = (500, 200), (150, 40)
+ALIGNED, REFINED = (500, 200), (200, 30)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
 CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's folds, and would fill the whole tail
-TRUST = 3.0
-HIDDEN, STEPS = 32, 900
-LEANING = 0.8  # less than all of the background, as so few decoys measure it roughly
+PRIOR = 0.5  # the say of the plain score against the lengths, beside the network's
+TRUST, PACE = 3.0, 0.45
+HIDDEN, STEPS, DECAY = 32, 600, 0.3
+LEANING = 0.65  # less than all of the background, as so few decoys measure it roughly, and some may be kin
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,13 @@ class Sample:
     relations: Integers
     weights: Floats  # how many pairs each stands for
     relatives: Integers  # how many targets of that relation the query has in all
-    decoys: Floats  # each query's evidence on them
+    tables: Integers  # of the ranges; zeros until they are traced
+    backgrounds: np.ndarray  # one for each query
+
+    def levels(self, judge: Judge) -> Floats:
+        """The background of each pair."""
+        pairs = zip(self.backgrounds, self.tables, strict=True)
+        return np.stack([background.under(background.levels(judge), table) for background, table in pairs])
 
 
 def _taken(
@@ -79,12 +88,19 @@ class Searches:
                 keys[id(targets)] = targets.keys[:, :PROFILE].astype(np.float32)
             cosines = (keys[id(targets)] @ query.keys[:, :PROFILE].T.astype(np.float32)).max(1)
             weights = np.where(trial.held[trial.targets.members].any(1), HELD_WEIGHT, 1.0)
-            chains, weights = _taken(np.maximum.reduceat(cosines, targets.part_starts[:-1]), weights, ALIGNED, self.rng)
+            likeness = np.maximum.reduceat(cosines, targets.part_starts[:-1]) / PROFILE_LENGTH**2
             ready, relations = prepare(query, self.scoring), trial.relations(number)
-            scores = best_scores(ready.striped, targets, chains)
+            if whole := self.scoring.prefilters[0] == "none":
+                scores = best_scores(ready.rows, targets, np.arange(len(likeness)), self.scoring.stride)
+                likeness += 2 * np.log(scores + 2 * STEP) - 0.4 * np.log(np.diff(targets.starts))
+            chains, weights = _taken(likeness, weights, ALIGNED, self.rng)
             relatives = np.bincount(relations)[relations[chains]]
-            evidence, decoys = first_evidence(scores, query, targets, chains), on_decoys(ready, self.decoys)[1]
-            rows.append((chains, evidence, relations[chains], weights, relatives, decoys))
+            evidence, table = (
+                first_evidence(ready, targets, chains, self.scoring.stride, whole),
+                np.zeros((len(chains), 3), np.int32),
+            )
+            background = Background.of(ready, self.decoys, self.scoring.stride)
+            rows.append((chains, evidence, relations[chains], weights, relatives, table, background))
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
     def refined(self, first: Sample, judge: Judge) -> Sample:
@@ -92,13 +108,15 @@ class Searches:
         for n, (_, _, query, targets) in enumerate(self.pairs):
             taken, weights = _taken(judge.weigh(first.evidence[n])[0], first.weights[n], REFINED, self.rng)
             chains, ready = first.targets[n, taken], prepare(query, self.scoring)
-            evidence = refined_evidence(ready, targets, chains, first.evidence[n, taken])
-            decoys = on_best_decoys(ready, self.decoys, *on_decoys(ready, self.decoys), judge)
-            rows.append((chains, evidence, first.relations[n, taken], weights, first.relatives[n, taken], decoys))
+            boxes = whole_boxes(ready.rows, targets, chains)
+            table, evidence = refined_evidence(ready, targets, boxes, first.evidence[n, taken])
+            relations, relatives = first.relations[n, taken], first.relatives[n, taken]
+            background = first.backgrounds[n].refined(ready, self.decoys, judge)
+            rows.append((chains, evidence, relations, weights, relatives, table[:, :3], background))
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
 
-def fit_network(sample: Sample, decay: float = 0.4) -> dict[str, Floats]:
+def fit_network(sample: Sample, decay: float = DECAY) -> dict[str, Floats]:
     """A relative has to outrank its own query's false hits, and those of all queries."""
     flat = sample.evidence.reshape(-1, WIDTH)
     limits, mean, spread = np.quantile(flat, [0.0005, 1], axis=0), flat.mean(0), flat.std(0)
@@ -127,39 +145,39 @@ def fit_network(sample: Sample, decay: float = 0.4) -> dict[str, Floats]:
         optimiser.zero_grad()
     first, second, direct = (layer.weight.detach().numpy().T for layer in (hidden, bent, plain))
     first, direct = first * scale[:, None], direct * scale[:, None]
-    # A hundred folds teach the network their quirks, so the plain score, against the lengths, gets an equal say.
+    # A hundred folds teach the network their quirks, so the plain score has a say of its own.
     prior = np.zeros(WIDTH, np.float32)
-    prior[[FIT if scale[FIT] else SIZES, SIZES + 1, SIZES + 2]] = 1, -0.2, -0.2
+    prior[[SIZES + 1, SIZES + 2, PARTS + 1, PARTS + 2]], prior[[PARTS, PARTS + 4]] = -0.1, (0.1, -0.02)
+    prior[[SIZES, ORDER]] = (0.7, 0.2) if scale[ORDER] else (1, 0)
     with torch.no_grad():
         learned = (plain(x[::4]) + bent(hidden(x[::4]).relu()))[..., 0].std(1).mean().item()
-    direct[:, 0] += prior * learned / (sample.evidence[::4] @ prior).std(1).mean()
+    direct[:, 0] += PRIOR * prior * learned / (sample.evidence[::4] @ prior).std(1).mean()
     arrays = {
         "limits": limits,
         "hidden": first,
         "hidden_bias": hidden.bias.detach().numpy() - mean @ first,
-        "out": np.pad(np.concatenate((direct, second)), ((0, 0), (0, 30))),
-        "out_bias": np.pad(plain.bias.detach().numpy() - mean @ direct, (0, 30)),
+        "out": np.concatenate((direct, second)).T,
+        "out_bias": plain.bias.detach().numpy() - mean @ direct,
     }
     return {name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items()}
 
 
-def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray) -> Judge:
+def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray, leaning: float = LEANING) -> Judge:
     """Each query counts alike, whatever the size of its index."""
     false, usual = sample.relations == UNRELATED, (names != "short")[:, None]
     weights = sample.weights / (sample.weights * false).sum(1, keepdims=True)
     weights *= np.where(names == "CATH", CATH_WEIGHT, 1)[:, None]
-    judge = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32), leaning=LEANING)
-    judge = replace(judge, usual=np.mean([judge.background(decoys) for decoys in sample.decoys]))
-    verdicts = np.stack(
-        [judge.against(d).verdicts(e)[:, 0] for d, e in zip(sample.decoys, sample.evidence, strict=True)]
-    )
+    judge = Judge(**network, tail=np.zeros((2, 2)), stretch=np.zeros(1, np.float32), leaning=leaning)
+    levels = sample.levels(judge)
+    judge = replace(judge, usual=levels.mean())
+    verdicts = judge.set_against(np.stack([judge.verdicts(e)[:, 0] for e in sample.evidence]), levels)
     tail = fit_tail(verdicts[false & usual], weights[false & usual])
     stretch = fit_stretch(np.interp(verdicts[false], *tail), sample.evidence[false], weights[false])
     return replace(judge, tail=tail, stretch=stretch)
 
 
 def report(title: str, judge: Judge, sample: Sample, names: np.ndarray) -> None:
-    nats = np.stack([judge.against(d).weigh(e)[0] for d, e in zip(sample.decoys, sample.evidence, strict=True)])
+    nats = np.stack([judge.weigh(*pair)[0] for pair in zip(sample.evidence, sample.levels(judge), strict=True)])
     false = sample.relations == UNRELATED
     ahead = nats > np.where(false, nats, np.log(1e4 / 10)).max(1, keepdims=True)
     rates = sample.weights * false / (sample.weights * false).sum(1, keepdims=True)
@@ -195,7 +213,7 @@ def main() -> None:
         sample = searches.aligned()
         for stage in ("first", "last"):
             judge = calibrated(fit_network(sample), sample, searches.names)
-            judge = replace(judge, trust=TRUST) if stage == "last" else judge
+            judge = replace(judge, trust=TRUST, pace=PACE) if stage == "last" else judge
             report(f"{name}, {stage} judge", judge, sample, searches.names)
             arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
             sample = searches.refined(sample, judge) if stage == "first" else sample

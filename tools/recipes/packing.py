@@ -14,8 +14,6 @@ from fragindex.models.model import DECOY_STEP, read_arrays
 from tools.domains import held_labels, read_domains
 
 SHORTEST, LONGEST = 30, 300  # residues
-# Training sees few long chains, in which cheap gaps string chance matches together. Chosen on held folds, fused.
-FURTHER_OFFSET, LEAST_EXTENSION = 3, 6
 
 
 def main() -> None:
@@ -25,8 +23,6 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="the model's folder")
     options = parser.parse_args()
     weights = {n: w.astype(np.float16) if w.dtype == np.float32 else w for n, w in read_arrays(options.network).items()}
-    weights["substitutions"] -= FURTHER_OFFSET
-    weights["gaps"][1] = max(weights["gaps"][1], LEAST_EXTENSION)
     np.savez(options.model / "network.npz", **weights)
     scope, folds = read_domains(options.scope), defaultdict(list)
     held = held_labels(scope, [])

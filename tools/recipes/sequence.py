@@ -11,26 +11,19 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fragindex.accuracy.lineage import FOLD, KINDRED
-from fragindex.alphabet import UNKNOWN
-from fragindex.arrays import Floats
-from fragindex.kernels.evidence import PARTS, first_evidence
-from fragindex.kernels.striped import best_scores
 from fragindex.models.head import SCORINGS, Head
-from fragindex.models.judge import Judge
 from fragindex.models.language import LanguageModel
 from fragindex.models.weights import find_weights, read_weights
-from fragindex.search.stages import prepare
 from fragindex.work import silent
 from tools.domains import Domain, held_labels, read_domains
 from tools.recipes import judges
-from tools.recipes.context import LONGEST
+from tools.recipes.context import LONGEST, background
 from tools.recipes.head import Costs, Lesson, Targets, TrainableHead, train, tuned
 from tools.recipes.nonsense import NONSENSE, sequence_trials
 from tools.recipes.readings import Remembering, RememberingModel, usual_figures
 from tools.recipes.trials import Trial
 
-FAR = 40  # relatives a query, beside those that its profile finds
+PACE = 0.3
 
 
 def usable(table: list[Domain]) -> list[Domain]:
@@ -57,7 +50,7 @@ def courses(model: RememberingModel, scope: list[Domain], cath: list[Domain], he
 def write_head(model: RememberingModel, head: TrainableHead, costs: Costs, scope: list[Domain], held: set[str]) -> None:
     arrays = {name: values.astype(np.float16) for name, values in head.arrays().items()}
     arrays["usual"] = model.remembering.head.weights["usual"]
-    model.remembering.head = Head({name: values.astype(np.float32) for name, values in arrays.items()})
+    model.remembering.head = Head(arrays)
     asked = [d for d in scope if d.label in held]
     for name, encoding in (("mixed", "shape"), ("both", "predicted")):
         own = tuned(head, costs, lessons(model, asked, scope, encoding))
@@ -65,53 +58,21 @@ def write_head(model: RememberingModel, head: TrainableHead, costs: Costs, scope
     np.savez_compressed(model.folder / "head.npz", **arrays)
 
 
-def with_far_relatives(searches: judges.Searches, sample: judges.Sample) -> judges.Sample:
-    """Predicted profiles miss many relatives, which a search of every chain has to find."""
-    rows, rng = [], np.random.default_rng(0)
-    for (trial, number, query, targets), taken in zip(searches.pairs, sample.targets, strict=True):
-        relations = trial.relations(number)
-        far = rng.permutation(np.setdiff1d(np.flatnonzero(relations <= FOLD), taken))
-        chains, counted = np.r_[far, taken[::-1]][:FAR], np.arange(FAR) < len(far)  # the rest only fill the row
-        scores = best_scores(prepare(query, searches.scoring).striped, targets, chains)
-        evidence, kinds = first_evidence(scores, query, targets, chains), np.where(counted, relations[chains], KINDRED)
-        rows.append((chains, evidence, kinds, counted + 1e-6, np.bincount(relations)[relations[chains]]))
-    more = dict(zip(vars(sample), map(np.stack, zip(*rows, strict=True)), strict=False))
-    return replace(sample, **{name: np.hstack((getattr(sample, name), values)) for name, values in more.items()})
-
-
-def without_profiles(sample: judges.Sample) -> judges.Sample:
-    """Their cosine adds little to a predicted alignment, and here it would give away how the sample was taken."""
-    evidence = sample.evidence.copy()
-    evidence[..., PARTS] = 0
-    return replace(sample, evidence=evidence)
-
-
-def calibrated(network: dict[str, Floats], sample: judges.Sample, names: np.ndarray, structure_query: bool) -> Judge:
-    """The decoys are structures, so they tell nothing of a structure's background among sequences."""
-    if not structure_query:
-        return judges.calibrated(network, sample, names)
-    alike = replace(sample, decoys=np.zeros_like(sample.decoys))
-    return replace(judges.calibrated(network, alike, names), leaning=0.0)
-
-
 def write_judges(model: RememberingModel, sides: tuple[bool, bool], made: list[Trial]) -> None:
     """Nonsense and CATH queries teach a judge, but set no E-values: CATH puts plain homologues in other topologies."""
     scoring, arrays = model.scoring("combined", *sides), {}
     searches = judges.Searches(model, scoring, made)
-    sample, real = with_far_relatives(searches, searches.aligned()), ~np.isin(searches.names, (*NONSENSE, "CATH"))
+    sample, real = searches.aligned(), ~np.isin(searches.names, (*NONSENSE, "CATH"))
+    # The decoys are structures, so they tell nothing of a structure's background among sequences.
+    leaning = 0.0 if sides[0] else judges.LEANING
     for stage in ("first", "last"):
         measured = judges.Sample(*(values[real] for values in vars(sample).values()))
-        judge = calibrated(judges.fit_network(without_profiles(sample)), measured, searches.names[real], sides[0])
-        judge = replace(judge, trust=judges.TRUST) if stage == "last" else judge
+        judge = judges.calibrated(judges.fit_network(sample), measured, searches.names[real], leaning)
+        judge = replace(judge, trust=judges.TRUST, pace=PACE) if stage == "last" else judge
         judges.report(f"{scoring.name}, {stage} judge", judge, sample, searches.names)
         arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
         sample = searches.refined(sample, judge) if stage == "first" else sample
     np.savez_compressed(model.folder / f"judges-{scoring.name}.npz", **arrays)
-
-
-def background(domains: list[Domain]) -> Floats:
-    counts = np.bincount(np.concatenate([d.letters for d in domains]))[:UNKNOWN]
-    return counts / counts.sum()
 
 
 def main() -> None:

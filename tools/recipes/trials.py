@@ -72,7 +72,8 @@ def trials(scope: list[Domain], cath: list[Domain], held_labels: set[str]) -> li
         queries, targets = (_made(domains, numbers[:, None].tolist(), rng) for numbers in (asked, every))
         pairs = {name: (queries, targets)}
         if table is scope:
-            groups = _fused(asked, rng) + _fused(asked, rng)
+            # Most domains of real chains have common folds, which the network knows.
+            groups = _fused(asked, rng) + _fused(np.r_[asked[::2], rng.choice(every, len(asked))], rng)
             # Targets that share two domains with a query, in another pose, as across a hinge.
             kin = [np.flatnonzero(lineages.relation(n, every) <= SUPERFAMILY) for n in every]
             hinged = [[int(rng.choice(kin[n])) for n in group[:2]] for group in groups[::3]]
