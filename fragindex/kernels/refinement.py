@@ -100,11 +100,11 @@ def _reversed_score(query: Rows, vectors: Bytes, letters: Bytes, path: Integers)
 @inlined
 def _passes_through(path: Integers, other: Integers) -> bool:
     """Whether the path spans most of the other one, in both chains."""
-    a, b = np.searchsorted(path[:, 1], other[0, 1]), np.searchsorted(path[:, 1], other[-1, 1], "right")
-    if b - a < 2:
-        return False
-    shared = min(path[b - 1, 0], other[-1, 0]) - max(path[a, 0], other[0, 0])
-    return 2 * shared > other[-1, 0] - other[0, 0]
+    first, last = other[-1, 0], other[0, 0]
+    for k in range(len(path)):
+        if other[0, 1] <= path[k, 1] <= other[-1, 1] and other[0, 0] <= path[k, 0] <= other[-1, 0]:
+            first, last = min(first, path[k, 0]), max(last, path[k, 0])
+    return 2 * (last - first) > other[-1, 0] - other[0, 0]
 
 
 @inlined

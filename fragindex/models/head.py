@@ -21,7 +21,8 @@ LIMIT = 5.0  # standard deviations at which a figure is cut off
 # a predicted residue's deviations adds to all of its scores: an unsure residue can then be neutral, not costly.
 LEAN = 12
 LEVEL = 0.5  # the greatest length of that mean's share of the deviations
-STC_WEIGHT, STRIDE = 0.25, 3
+STC_WEIGHT = 0.25
+STRIDE, GATE = 3, 300.0  # one amino acid tells nothing of the next, so a stride costs more here than between shapes
 # A prefilter still has to scan every chain's letters for close matches, which costs nearly as much as aligning it.
 PREFILTERS = ("none", "profile", "stc")
 # By whether the query and the target are structures: the scoring's name, and that of the costs that it uses.
@@ -37,7 +38,7 @@ def sequence_scorings(arrays: Mapping[str, Any]) -> dict[tuple[bool, bool], Scor
     for sides, (name, costs) in SCORINGS.items():
         ours, theirs = ("shape" if structure else "predicted" for structure in sides)
         table, (opening, extension) = arrays[f"{costs}.substitutions"], arrays[f"{costs}.gaps"].tolist()
-        scoring = Scoring(name, ours, theirs, CENTRE - LEAN, table, opening, extension, STRIDE)
+        scoring = Scoring(name, ours, theirs, CENTRE - LEAN, table, opening, extension, STRIDE, gate=GATE)
         scorings[sides] = replace(scoring, prefilters=PREFILTERS, stc_weight=STC_WEIGHT, scans_letters=True)
     return scorings
 

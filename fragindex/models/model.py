@@ -44,6 +44,7 @@ class Scoring:
     stride: int = 1  # at which candidates are aligned
     tracing_stride: int = 1  # and at which the paths of the best are first looked for
     realignment: Realignment | None = None  # if a pair is superposed
+    gate: float = 90.0  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
     prefilters: tuple[str, ...] = ("profile", "stc", "none")  # the default first
     stc_weight: float = 0.0  # of the STC profiles' cosine, beside the learned profiles'
     scans_letters: bool = False  # whether close matches of sequence are candidates, whatever the prefilter says

@@ -18,7 +18,6 @@ from fragindex.search.screening import Screening, Weigh
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.segments import Shard
 
-REFINED = 130  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
 FURTHER_RANGE = 7.0  # nats; a weaker range in a chain that is hit already is noise, however small the index
 
 
@@ -86,7 +85,7 @@ class Stages:
         evalue = min(evalue, 1e100)
         screening = Screening(query, self.targets, self.scoring, judging.first, self.threads)
         chains, nats = screening.candidates(self.prefilter, stc, sequences)
-        chains = chains[nats >= np.log(sequences / (REFINED * max(evalue / 10, 1)))]
+        chains = chains[nats >= np.log(sequences / (self.scoring.gate * max(evalue / 10, 1)))]
         least, found = np.log(sequences / evalue), NOTHING_FOUND
         while len(chains):
             ranges = self.refine(query, chains, found, judging.floor if len(found) else 0)

@@ -1,5 +1,7 @@
 """What a search finds."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -160,3 +162,11 @@ def test_unsure_stretches_of_a_prediction_find_nothing(real):
     assert all(chain.plddt[hit.qstart - 1 : hit.qend].mean() > 55 for hit in found if hit.target != chain.name)
     with pytest.raises(fragindex.InputError, match="pLDDT"):
         hits(real, "AF-P05067-F1:215-280")
+
+
+def test_a_search_with_compiled_kernels_does_not_wait_for_scipy(example_index):
+    """A numpy function in a kernel can make numba import it, which takes as long as the rest of the start."""
+    search = f"fragindex.Index({str(example_index.layout.folder)!r}).search('1gbt_A', store=False)"
+    command = [sys.executable, "-c", f"import sys, fragindex; {search}; print('scipy.linalg' in sys.modules)"]
+    hits(example_index, "1gbt_A")
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
