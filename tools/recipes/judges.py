@@ -29,9 +29,8 @@ from tools.recipes.trials import Chains, Trial, trials
 ALIGNED, REFINED = (500, 200), (200, 30)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
 CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's folds, and would fill the whole tail
-PRIOR = 0.5  # the say of the plain score against the lengths, beside the network's
 TRUST, PACE = 3.0, 0.45
-HIDDEN, STEPS, DECAY = 32, 600, 0.3
+HIDDEN, DECAY = 32, 0.3
 LEANING = 0.65  # less than all of the background, as so few decoys measure it roughly, and some may be kin
 
 
@@ -116,8 +115,11 @@ class Searches:
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
 
-def fit_network(sample: Sample, decay: float = DECAY) -> dict[str, Floats]:
-    """A relative has to outrank its own query's false hits, and those of all queries."""
+def fit_network(sample: Sample, steps: int = 600, say: float = 0.5) -> dict[str, Floats]:
+    """A relative has to outrank its own query's false hits, and those of all queries.
+
+    `say` is the weight of the plain score against the lengths, beside the network's verdict.
+    """
     flat = sample.evidence.reshape(-1, WIDTH)
     limits, mean, spread = np.quantile(flat, [0.0005, 1], axis=0), flat.mean(0), flat.std(0)
     scale = np.where(spread > 1e-4, 1 / (spread + 1e-9), 0).astype(np.float32)
@@ -128,10 +130,10 @@ def fit_network(sample: Sample, decay: float = DECAY) -> dict[str, Floats]:
     torch.manual_seed(0)
     hidden, bent, plain = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, 2, bias=False), nn.Linear(WIDTH, 2)
     groups = [{"params": plain.parameters(), "weight_decay": 0.01}, {"params": [*hidden.parameters(), bent.weight]}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=decay)
-    for step in range(STEPS):
+    optimiser = torch.optim.AdamW(groups, weight_decay=DECAY)
+    for step in range(steps):
         for group in optimiser.param_groups:
-            group["lr"] = 0.03 * (1 - step / STEPS)
+            group["lr"] = 0.03 * (1 - step / steps)
         some = torch.randint(len(x), (96,))
         batch = x[some]
         verdicts, odds = (plain(batch) + bent(hidden(batch).relu())).unbind(2)
@@ -151,7 +153,7 @@ def fit_network(sample: Sample, decay: float = DECAY) -> dict[str, Floats]:
     prior[[SIZES, ORDER]] = (0.7, 0.2) if scale[ORDER] else (1, 0)
     with torch.no_grad():
         learned = (plain(x[::4]) + bent(hidden(x[::4]).relu()))[..., 0].std(1).mean().item()
-    direct[:, 0] += PRIOR * prior * learned / (sample.evidence[::4] @ prior).std(1).mean()
+    direct[:, 0] += say * prior * learned / (sample.evidence[::4] @ prior).std(1).mean()
     arrays = {
         "limits": limits,
         "hidden": first,

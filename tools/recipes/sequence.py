@@ -24,6 +24,7 @@ from tools.recipes.readings import Remembering, RememberingModel, usual_figures
 from tools.recipes.trials import Trial
 
 PACE = 0.3
+STEPS, SAY = 1200, 0.2  # of a judge; a like composition alone gives a high plain score
 
 
 def usable(table: list[Domain]) -> list[Domain]:
@@ -63,11 +64,10 @@ def write_judges(model: RememberingModel, sides: tuple[bool, bool], made: list[T
     scoring, arrays = model.scoring("combined", *sides), {}
     searches = judges.Searches(model, scoring, made)
     sample, real = searches.aligned(), ~np.isin(searches.names, (*NONSENSE, "CATH"))
-    # The decoys are structures, so they tell nothing of a structure's background among sequences.
-    leaning = 0.0 if sides[0] else judges.LEANING
+    leaning = judges.LEANING if sides[1] else 0.0  # the decoys are structures, and tell nothing of sequences
     for stage in ("first", "last"):
         measured = judges.Sample(*(values[real] for values in vars(sample).values()))
-        judge = judges.calibrated(judges.fit_network(sample), measured, searches.names[real], leaning)
+        judge = judges.calibrated(judges.fit_network(sample, STEPS, SAY), measured, searches.names[real], leaning)
         judge = replace(judge, trust=judges.TRUST, pace=PACE) if stage == "last" else judge
         judges.report(f"{scoring.name}, {stage} judge", judge, sample, searches.names)
         arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("scope", type=Path)
     parser.add_argument("cath", type=Path)
     parser.add_argument("model", type=Path, help="the model's folder")
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--float32", action="store_true", help="faster on processors without bfloat16 instructions")
     options = parser.parse_args()
     random.seed(0), np.random.seed(0), torch.manual_seed(0)
