@@ -9,7 +9,7 @@ from fragindex.arrays import Floats, Integers
 from fragindex.encoded import Encoded
 from fragindex.kernels.evidence import WIDTH, cosine, describe_parts, describe_sizes, log_score
 from fragindex.kernels.gotoh import Rows, box_score, columns_of
-from fragindex.kernels.jit import borrowing, inlined, kernel
+from fragindex.kernels.jit import borrowing, kernel
 
 WHOLE, MARGIN = 320, 16  # residues: a chain up to this long is taken whole; a longer one around the part
 BOXES, NEAR = 3, 0.15  # at most, and how far their cosines may lie below the best
@@ -36,6 +36,17 @@ def _is_covered(ours: Integers, a: int, theirs: Integers, b: int, boxes: Integer
     return False
 
 
+@borrowing
+def area(box: Integers) -> int:
+    return (box[2] - box[1]) * (box[4] - box[3])
+
+
+@borrowing
+def merit(score: int, box: Integers) -> float:
+    """A score, against what chance gives in a box of this size."""
+    return log_score(score) - 0.15 * np.log(area(box))
+
+
 @kernel
 def likest_boxes(own: Encoded, targets: Encoded, outer: Integers, found: Integers) -> Integers:
     """Within the outer box, and not within each other or those already found. The likest come first."""
@@ -58,18 +69,9 @@ def likest_boxes(own: Encoded, targets: Encoded, outer: Integers, found: Integer
         boxes[n, 0], least = outer[0], max(least, best - NEAR)
         boxes[n, 1], boxes[n, 2] = _window(ours, boxes[n, OURS], outer[1], outer[2])
         boxes[n, 3], boxes[n, 4] = _window(theirs, boxes[n, THEIRS], outer[3], outer[4])
+        if area(boxes[n]) == area(outer):
+            return boxes[: n + 1]
     return boxes
-
-
-@inlined
-def area(box: Integers) -> int:
-    return (box[2] - box[1]) * (box[4] - box[3])
-
-
-@inlined
-def merit(score: int, box: Integers) -> float:
-    """A score, against what chance gives in a box of this size."""
-    return log_score(score) - 0.15 * np.log(area(box))
 
 
 @kernel

@@ -21,7 +21,7 @@ from fragindex.kernels.evidence import (
     describe_sizes,
     log_score,
 )
-from fragindex.kernels.gotoh import BARRED, Gaps, Rows
+from fragindex.kernels.gotoh import BARRED, Rows, gaps_for
 from fragindex.kernels.jit import inlined, kernel
 from fragindex.kernels.paths import BLOCK_CELLS, Guide, band_around, band_of_box, best_path, unguided
 from fragindex.kernels.superposition import paired_points
@@ -36,22 +36,22 @@ CHAIN, QUERY_START, QUERY_END, TARGET_START, TARGET_END, SCORE, PAIRS, IDENTICAL
 NOTHING_FOUND = np.empty((0, SCORE), np.int64)
 
 
-class Realignment(NamedTuple):
-    """The costs of the last pass, in which pairs that lie close after superposition gain, as in a `Guide`."""
+class Pull(NamedTuple):
+    """What pairs gain in realignment if they lie close after superposition, as in a `Guide`."""
 
-    opening: int
-    extension: int
-    pull: float = 0.0  # zero for no superposition
+    strength: float = 0.0  # zero for no superposition
     reach: float = 1.0
     toll: int = 0
 
 
 class Query(NamedTuple):
-    rows: Rows
     encoded: Encoded
-    substitutions: Integers
+    rows: Rows
     stride: int  # at which a path is first looked for
-    realignment: Realignment
+    realigns: bool
+    last_rows: Rows  # with the costs of the last pass
+    substitutions: Integers  # likewise
+    pull: Pull
 
 
 @inlined
@@ -136,22 +136,22 @@ def _refine(
     if not room:
         return 0, np.empty((0, 2), np.int32)
     (vectors, letters), ca = residues(targets, chain, len(rows.classes) // len(rows.bias)), targets.ca[start:end]
-    moved, hinged, rough, last = np.empty((0, 3), np.float32), True, 0, query.realignment
-    plain = Guide(moved, last.pull, last.reach, last.toll, taken, barrier)
+    moved, hinged, rough, pull = np.empty((0, 3), np.float32), True, 0, query.pull
+    plain = Guide(moved, pull.strength, pull.reach, pull.toll, taken, barrier)
     boxes = likest_boxes(own, targets, box, found)
     while True:
         score, path, stride = _rough_path(query, vectors, letters, plain, box, boxes)
         rough, boxes = max(rough, score), boxes[:0]
         if len(path) * stride < FEWEST_PAIRS or rough < floor:
             return 0, path[:0]
-        if last.pull:
+        if pull.strength:
             moved, hinged = place(own.ca, ca, path, stride)
         if not narrow(box, path, apart(own.ca, moved, path), stride, hinged):
             break
-    if last.pull or query.stride > 1:
-        guide = Guide(moved, last.pull, last.reach, last.toll, taken, barrier)
-        band = band_around(path, box, Gaps(1, last.opening, last.extension, last.extension))
-        score, path = best_path(rows, vectors, letters, guide, band, BLOCK_CELLS)
+    if query.realigns:
+        guide = Guide(moved, pull.strength, pull.reach, pull.toll, taken, barrier)
+        band = band_around(path, box, gaps_for(query.last_rows, 1, 0))
+        score, path = best_path(query.last_rows, vectors, letters, guide, band, BLOCK_CELLS)
         if len(path) < FEWEST_PAIRS:
             return 0, path[:0]
     ours = covering_part(own, 0, path[0, 0], path[-1, 0])
@@ -160,11 +160,11 @@ def _refine(
     describe_sizes(score, own, targets, chain, row)
     describe_parts(own, ours, targets, theirs, sizes, row)
     describe_path(rough, path, own.letters, letters, query.substitutions, sizes, row)
-    if last.pull:
+    if pull.strength:
         describe_contacts(paired_points(own.ca, path, 0), paired_points(ca, path, 1), row)
         describe_fit(apart(own.ca, moved, path), sizes, hinged, row)
     else:
-        row[ORDER] = log_score(max(score - _reversed_score(rows, vectors, letters, path), 0))
+        row[ORDER] = log_score(max(score - _reversed_score(query.last_rows, vectors, letters, path), 0))
     return score, _bridged(path, own.letters, letters)
 
 

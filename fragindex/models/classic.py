@@ -12,7 +12,7 @@ from fragindex.encoded import PLAIN, SPARSE, Encoded
 from fragindex.errors import InputError
 from fragindex.kernels.memberships import unit_bytes
 from fragindex.models.mixture import Mixture, fragments_of, unbroken_starts
-from fragindex.models.model import Model, Packing, Scoring, read_arrays
+from fragindex.models.model import Costs, Model, Packing, Scoring, read_arrays
 
 ENCODINGS = ("combined", "structure", "sequence")
 
@@ -49,7 +49,9 @@ class ClassicModel(Model):
             self.mixtures[name] = mixture = Mixture(**arrays)
             self._packings[name] = Packing(SPARSE, kept) if 2 * kept < mixture.width else Packing(PLAIN)
             offsets = np.full((UNKNOWN + 1, UNKNOWN + 1), -offset, np.int16)
-            self.scorings[name] = Scoring(name, name, name, 0, offsets, opening, extension, prefilters=("stc", "none"))
+            self.scorings[name] = Scoring(
+                name, name, name, 0, Costs(offsets, opening, extension), prefilters=("stc", "none")
+            )
 
     def stored(self, structure: bool) -> dict[str, Packing]:
         return self._packings if structure else {"sequence": self._packings["sequence"]}

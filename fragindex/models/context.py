@@ -13,13 +13,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from fragindex.alphabet import MASKED, UNKNOWN
-from fragindex.arrays import Bytes
+from fragindex.arrays import Bytes, Integers
 from fragindex.chain import Chain
 from fragindex.encoded import NIBBLES, Encoded
 from fragindex.errors import FragindexError
 from fragindex.kernels.contacts import compact_parts, contacts, part_means
-from fragindex.kernels.refinement import Realignment
-from fragindex.models.model import Model, Packing, Scoring, read_arrays
+from fragindex.kernels.refinement import Pull
+from fragindex.models.model import Costs, Model, Packing, Scoring, read_arrays
 from fragindex.models.network import CENTRE, Network, class_bytes, graph_of
 from fragindex.work import Progress, silent
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 BATCH = 500  # residues; more would push a batch's edges out of the processor's cache
 # Chosen on held folds. The last pass keeps to a band, so it can have cheaper gaps than a pass over whole chains.
-STRIDES, REALIGNMENT = (6, 4), Realignment(opening=80, extension=3, pull=60.0, reach=5.0, toll=12)
+STRIDES, LAST_GAPS, PULL = (6, 4), (80, 3), Pull(strength=60.0, reach=5.0, toll=12)
 STC_WEIGHT = 0.12  # the best recall on held folds
 
 
@@ -36,14 +36,18 @@ class ContextModel(Model):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         weights = read_arrays(folder / "network.npz")
-        substitutions, (opening, extension) = weights.pop("substitutions"), weights.pop("gaps").tolist()
+        substitutions, gaps = weights.pop("substitutions"), weights.pop("gaps").tolist()
         self._weights, self._loading = weights, Lock()
         self._predictor: Predictor | None = None
+
+        def scoring(name: str, table: Integers, **more: Any) -> Scoring:
+            first, last = Costs(table, *gaps), Costs(table, *LAST_GAPS)
+            return Scoring(name, "shape", "shape", CENTRE, first, *STRIDES, last, PULL, **more)
+
         blind = np.full_like(substitutions, substitutions[UNKNOWN, UNKNOWN])
-        costs = opening, extension, *STRIDES, REALIGNMENT
         self._scorings = {
-            "combined": Scoring("combined", "shape", "shape", CENTRE, substitutions, *costs, stc_weight=STC_WEIGHT),
-            "structure": Scoring("structure", "shape", "shape", CENTRE, blind, *costs, prefilters=("profile", "none")),
+            "combined": scoring("combined", substitutions, stc_weight=STC_WEIGHT),
+            "structure": scoring("structure", blind, prefilters=("profile", "none")),
         }
 
     @cached_property

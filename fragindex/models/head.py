@@ -10,7 +10,7 @@ from fragindex.alphabet import UNKNOWN
 from fragindex.arrays import Bytes, Floats
 from fragindex.kernels.likely import likely_surroundings
 from fragindex.models.language import Reading
-from fragindex.models.model import Scoring
+from fragindex.models.model import Costs, Scoring
 from fragindex.models.network import CENTRE, SPREAD, Graph, Network
 
 STATES, WHERE = (3, 10, 11), (8, 9, 10, 11)  # the layers that are read, from zero
@@ -38,7 +38,7 @@ def sequence_scorings(arrays: Mapping[str, Any]) -> dict[tuple[bool, bool], Scor
     for sides, (name, costs) in SCORINGS.items():
         ours, theirs = ("shape" if structure else "predicted" for structure in sides)
         table, (opening, extension) = arrays[f"{costs}.substitutions"], arrays[f"{costs}.gaps"].tolist()
-        scoring = Scoring(name, ours, theirs, CENTRE - LEAN, table, opening, extension, STRIDE, gate=GATE)
+        scoring = Scoring(name, ours, theirs, CENTRE - LEAN, Costs(table, opening, extension), STRIDE, gate=GATE)
         scorings[sides] = replace(scoring, prefilters=PREFILTERS, stc_weight=STC_WEIGHT, scans_letters=True)
     return scorings
 

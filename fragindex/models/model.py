@@ -15,7 +15,7 @@ from fragindex.chain import SHORTEST, Chain
 from fragindex.encoded import KEY, PLAIN, PROFILE, PROFILE_LENGTH, STC_LENGTH, Encoded
 from fragindex.errors import InputError
 from fragindex.kernels.contacts import part_means
-from fragindex.kernels.refinement import Realignment
+from fragindex.kernels.refinement import Pull
 from fragindex.models.judge import Judge
 from fragindex.models.stc import Stc
 from fragindex.work import Progress
@@ -23,11 +23,23 @@ from fragindex.work import Progress
 PLDDT_WINDOW = 15  # residues over which confidence is averaged, so that a short loop stays with its domain
 MASKED_SCORE = -2000
 DECOY_STEP = 0.1  # Å
+NO_PULL = Pull()
 
 
 def masking(substitutions: Integers) -> Integers:
     """With a row and a column for MASKED."""
     return np.pad(substitutions, (0, 1), constant_values=MASKED_SCORE).astype(np.int16, order="C")
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    substitutions: Integers  # int16 over the amino acids and UNKNOWN, less the offset
+    opening: int
+    extension: int
+
+    @cached_property
+    def table(self) -> Integers:
+        return masking(self.substitutions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,24 +50,15 @@ class Scoring:
     query_encoding: str
     target_encoding: str
     centre: int  # taken off each class byte
-    substitutions: Integers  # int16 over the amino acids and UNKNOWN, less the offset
-    opening: int
-    extension: int
+    costs: Costs
     stride: int = 1  # at which candidates are aligned
     tracing_stride: int = 1  # and at which the paths of the best are first looked for
-    realignment: Realignment | None = None  # if a pair is superposed
+    last_costs: Costs | None = None  # if those paths are made again, in a band
+    pull: Pull = NO_PULL
     gate: float = 90.0  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
     prefilters: tuple[str, ...] = ("profile", "stc", "none")  # the default first
     stc_weight: float = 0.0  # of the STC profiles' cosine, beside the learned profiles'
     scans_letters: bool = False  # whether close matches of sequence are candidates, whatever the prefilter says
-
-    @cached_property
-    def masking_substitutions(self) -> Integers:
-        return masking(self.substitutions)
-
-    @property
-    def last_pass(self) -> Realignment:
-        return self.realignment or Realignment(self.opening, self.extension)
 
 
 @dataclass(frozen=True)

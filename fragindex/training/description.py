@@ -72,7 +72,7 @@ def describe_model(model: str | Path = "classic", mode: str = "combined") -> Des
     return Description(
         json.loads((classic.folder / "model.json").read_text("utf-8")),
         mixture,
-        (-int(scoring.substitutions[UNKNOWN, UNKNOWN]), scoring.opening, scoring.extension),
+        (-int(scoring.costs.substitutions[UNKNOWN, UNKNOWN]), scoring.costs.opening, scoring.costs.extension),
         agreement(histogram, class_histograms(mixture).sum(0)) if mixture.sees_torsions else None,
         [
             ["".join(AMINO_ACIDS[a] for a in np.flatnonzero(place == group)) for group in np.unique(place)]

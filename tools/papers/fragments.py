@@ -45,7 +45,7 @@ def _context_method() -> Method:
     def vectors(chain: Chain) -> Bytes:
         return model.encode([chain], [letters_of(chain.sequence)], scoring.query_encoding)[0].codes
 
-    return Method(vectors, scoring.centre, scoring.substitutions)
+    return Method(vectors, scoring.centre, scoring.costs.substitutions)
 
 
 def remote_pairs(chains: Sequence[Chain]) -> list[Pair]:
