@@ -55,7 +55,7 @@ class Screening:
         targets = self.targets
         if prefilter:
             probes, crowd = prefilter.probes(self.query.encoded.keys, stc), len(targets.chosen) / targets.sequences
-            count = int(KEYS * crowd * max(targets.sequences / 10_000, 1) ** 0.2 / len(probes) ** 0.25) + 1
+            count = int(KEYS * crowd * max(targets.sequences / 10_000, 1) ** 0.4 / len(probes) ** 0.25) + 1
             whole = prefilter.kind != "profile" or self.scoring.scans_letters
             known: Integers = targets.chosen[:0]
             nats: Floats = np.empty(0)

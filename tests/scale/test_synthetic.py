@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fragindex
-from tools import purity, synthetic
+from tools import planted, purity, synthetic
 from tools.scoring import Labelled
 
 
@@ -48,6 +48,14 @@ def test_chains_are_distinct_indexable_and_from_the_train_split(sources, example
     assert len(made) > len(set(made)) == 20
     steps = np.concatenate([np.linalg.norm(np.diff(c.ca, axis=0), axis=1) for c in index.chains("name LIKE 'syn%'")])
     assert np.mean(abs(steps - 3.8) < 0.8) > 0.9
+
+
+def test_planted_relatives_are_scored_among_the_made_chains(sources, tmp_path):
+    write(sources, out := tmp_path / "set")
+    fragindex.Index(tmp_path / "x.idx").add(out / "structures", threads=1)
+    hits = fragindex.Index(tmp_path / "x.idx").search(out / "queries", store=False)
+    others = {hit.target for hit in hits} - {"d1ab0a_", "d1ab1a_", "d1ab2a_"}
+    assert planted.figures(tmp_path / "x.idx", out, 1, 1)["false at E <= 10"] == len(others) > 0
 
 
 def test_the_seed_alone_decides_the_set(sources, tmp_path):
