@@ -8,6 +8,7 @@ import numpy as np
 from fragindex.arrays import Floats, Integers
 
 SHORTEST, LONGEST = 6, 50_000  # residues: one fragment, and well above titin
+MAX_CA_STEP = 4.5  # Å; a longer step between consecutive C-alphas is a chain break
 
 
 @dataclass(frozen=True, eq=False)

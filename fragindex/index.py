@@ -1,5 +1,6 @@
 """An index, as Python programs and the command line use it."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -299,7 +300,14 @@ class Index:
         """A recorded run, by number or by name; by default the latest."""
         from fragindex.store.history import History
 
-        return Results(History(self._open()).load(run), thread_count(threads))
+        found = History(self._open()).load(run)
+        if not self._others and (others := found.value("SELECT others FROM runs")):
+            try:
+                return Index(self.layout.folder, others).results(found.number, threads=threads)
+            except FragindexError as error:
+                message = "This run also searched other indexes, whose labels and coordinates are missing here. %s"
+                logging.getLogger("fragindex").warning(message, error)
+        return Results(found, thread_count(threads))
 
     def delete_run(self, run: int | str) -> int:
         from fragindex.store.history import History
@@ -319,6 +327,6 @@ class Index:
 
     def check(self) -> list[str]:
         """Reads the whole index, and returns what is wrong with it."""
-        from fragindex.store.inspection import faults
+        from fragindex.store.checking import faults
 
         return model_faults(self.snapshot().layout.model) + self._reading(faults, alone=True)

@@ -14,7 +14,7 @@ SELECT
 FROM hit_details
 LEFT JOIN lineages AS ours ON ours.label = qlabel
 LEFT JOIN lineages AS theirs ON theirs.label = tlabel
-WHERE evalue <= 0.01 AND target != query;
+WHERE is_significant(evalue, query, target);
 
 CREATE VIEW best_hits AS
 FROM significant_hits

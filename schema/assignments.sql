@@ -5,7 +5,7 @@ CREATE VIEW assignments AS
 WITH best AS (
     SELECT run, query, target, evalue, prob, superfamily
     FROM hits JOIN labels ON labels.name = target JOIN lineages USING (label)
-    WHERE range = 1 AND evalue <= 0.01 AND target != query
+    WHERE range = 1 AND is_significant(evalue, query, target)
     QUALIFY row_number() OVER (PARTITION BY run, query ORDER BY rank) = 1
 ), latest AS (
     FROM superfamily_accuracy

@@ -60,7 +60,8 @@ CREATE TABLE segments (
 
 CREATE TABLE places (digest BIGINT NOT NULL, segment TEXT NOT NULL, row INTEGER NOT NULL);
 
--- Classifications as they were given, whether or not a chain has that name yet.
+-- Classifications as they were given, whether or not a chain has that name yet. A merge pins a label, or '' for
+-- none, to a name and its `kin`, parted by a space, if the indexes had different chains of that name.
 CREATE TABLE given_labels (name TEXT NOT NULL, label TEXT NOT NULL);
 CREATE TABLE label_names (label TEXT NOT NULL, description TEXT NOT NULL);
 
@@ -85,9 +86,10 @@ SELECT * EXCLUDE (own_name, relative, format, shape, kin, atoms) FROM copies WHE
 CREATE VIEW labels AS
 SELECT name, label, label_names.description
 FROM (
-    SELECT copies.name, coalesce(exact.label, own.label) AS label
+    SELECT copies.name, nullif(coalesce(exact.label, pinned.label, own.label), '') AS label
     FROM copies
-    LEFT JOIN given_labels AS exact ON exact.name = copies.name
+    LEFT JOIN given_labels AS exact ON exact.name = copies.name AND copies.name != copies.own_name
+    LEFT JOIN given_labels AS pinned ON pinned.name = copies.own_name || ' ' || copies.kin
     LEFT JOIN given_labels AS own ON own.name = copies.own_name
 )
 LEFT JOIN label_names USING (label)

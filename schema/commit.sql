@@ -36,7 +36,8 @@ INSERT INTO skipped FROM memory.skipped;
 UPDATE copies SET name = own_name WHERE own_name IN (FROM touched);
 INSERT INTO copies SELECT * REPLACE (own_name AS name) FROM memory.copies;
 
-DELETE FROM given_labels WHERE name IN (SELECT name FROM memory.given_labels);
+DELETE FROM given_labels
+WHERE name IN (SELECT name FROM memory.given_labels) OR split_part(name, ' ', 1) IN (SELECT name FROM memory.given_labels);
 INSERT INTO given_labels FROM memory.given_labels;
 DELETE FROM label_names WHERE label IN (SELECT label FROM memory.label_names);
 INSERT INTO label_names FROM memory.label_names;

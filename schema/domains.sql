@@ -5,7 +5,7 @@ CREATE VIEW domain_hits AS
 WITH RECURSIVE significant AS (
     SELECT run, query, target, rank, range, evalue, bits, prob, qstart, qend
     FROM hits
-    WHERE evalue <= 0.01 AND target != query
+    WHERE is_significant(evalue, query, target)
 ), taken AS (
     SELECT run, query, NULL::TEXT AS target, NULL::INTEGER AS range, []::INTEGER[][] AS spans FROM queries
     UNION ALL

@@ -14,7 +14,8 @@ CREATE TABLE runs (
     max_hits BIGINT,
     condition TEXT,
     min_plddt DOUBLE NOT NULL,
-    sequences BIGINT NOT NULL  -- distinct ones searched
+    sequences BIGINT NOT NULL,  -- distinct ones searched
+    others TEXT[]  -- the paths of the indexes that were searched with this one
 );
 
 CREATE TABLE queries (

@@ -11,12 +11,10 @@ from fragindex.clustering.options import Thresholds
 from fragindex.columns import TABLE_FORMATS, format_of
 from fragindex.search.batch import Searching
 from fragindex.search.options import SearchOptions
-from fragindex.store.clusters import Membership, Nodes
+from fragindex.store.clusters import PAIRS, Membership, Nodes
 from fragindex.store.database import Relation
 from fragindex.store.tables import stream_table, write_table
 from fragindex.work import Progress
-
-PAIRS = "representative, member"
 
 
 class Clusters:

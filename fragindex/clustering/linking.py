@@ -71,7 +71,7 @@ class Linker:
             for count, edges in in_order(pool, self._edges, tasks, 4 * threads):
                 found.append(edges)
                 progress("chains", (done := done + count) + len(self.skipped), len(self.nodes.names))
-        self.skipped.sort()
+        self.skipped = self.nodes.with_copies(self.skipped)
         if not done:
             raise InputError("No chain can be searched for. {}: {}".format(*self.skipped[0]))
         return Edges(*map(np.concatenate, zip(*found, strict=True)))

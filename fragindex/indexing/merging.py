@@ -37,11 +37,15 @@ def _take_boundaries(writer: Writer, other: Layout) -> None:
 def merge(writer: Writer, others: Sequence[Snapshot]) -> None:
     """As in an update, a file that is already known gives way to the later one of its path."""
     stamps = writer.before.stamps()
+    others = [other for other in others if not other.layout.folder.samefile(writer.layout.folder)]
     for other in others:
         theirs = other.stamps()
         if count := sum(stamps.get(source, stamp) != stamp for source, stamp in theirs.items()):
             _log.warning("Known files that %s replaces with other versions: %d.", other.layout.folder, count)
         stamps |= theirs
+        if (theirs_least := other.facts["min_plddt"]) != (least := writer.before.facts["min_plddt"]):
+            message = "%s was masked below a pLDDT of %g, and stays so. Queries and later updates use %g."
+            _log.warning(message, other.layout.folder, theirs_least, least)
         _take_boundaries(writer, other.layout)
         writer.absorb(other)
         writer.commit(tidy=other is others[-1])

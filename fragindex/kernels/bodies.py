@@ -9,7 +9,7 @@ from fragindex.kernels.superposition import move, paired_points, squared_distanc
 REACH = 3.5  # Å at which a pair counts half in a superposition
 STRAY = 6.0  # Å; a pair further apart is not held by the superposition
 SMALLEST_BODY = 30  # pairs that must fit a second superposition for it to count as the far side of a hinge
-LONG_GAP = 60  # residues
+LARGE_BODY, LONG_GAP = 300, 60  # residues
 SPARSE = 0.7  # a stretch between two bodies that has a smaller share aligned is all gap: its pairs are chance
 
 
@@ -17,7 +17,8 @@ SPARSE = 0.7  # a stretch between two bodies that has a smaller share aligned is
 def place(query_ca: Floats, ca: Floats, path: Integers, stride: int) -> tuple[Floats, bool]:
     """The target's C-alphas on the query's, moved as one rigid body or, across a hinge, as two."""
     ours, theirs = paired_points(query_ca, path, 0), paired_points(ca, path, 1)
-    motion = superpose(ours, theirs, REACH, 1, 2, 0.6)[1]
+    depth = 1 + int(np.log2(1 + len(path) * stride / LARGE_BODY))  # so that some piece lies within one domain
+    motion = superpose(ours, theirs, REACH, depth, 2, 0.6)[1]
     moved, first = move(ca, motion), squared_distances(ours, theirs, motion)
     stray, count = np.empty_like(path), 0
     for k in range(len(path)):

@@ -7,8 +7,8 @@ import numpy as np
 from fragindex.alphabet import MASKED, UNKNOWN
 from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import Encoded
-from fragindex.kernels.bodies import apart, narrow, place
-from fragindex.kernels.boxes import area, likest_boxes, merit
+from fragindex.kernels.bodies import REACH, apart, narrow, place
+from fragindex.kernels.boxes import likest_boxes
 from fragindex.kernels.codes import residues
 from fragindex.kernels.evidence import (
     ORDER,
@@ -21,14 +21,15 @@ from fragindex.kernels.evidence import (
     describe_sizes,
     log_score,
 )
-from fragindex.kernels.gotoh import BARRED, Rows, gaps_for
+from fragindex.kernels.gotoh import BARRED, Rows, gaps_for, score_column
 from fragindex.kernels.jit import inlined, kernel
+from fragindex.kernels.lanes import LANES, aligned
 from fragindex.kernels.paths import BLOCK_CELLS, Guide, band_around, band_of_box, best_path, unguided
+from fragindex.kernels.rough import rough_path
 from fragindex.kernels.superposition import paired_points
 
 FEWEST_PAIRS = 4
 REVERSED_STRIDE = 2
-FURTHER = 1000  # the most that chance adds to the score of a path by going on beyond its box
 SMALLEST_REPEAT = 25  # residues
 
 # The columns of `refine`'s table. Residues count from zero, and ends are exclusive.
@@ -90,40 +91,28 @@ def _bridged(path: Integers, ours: Bytes, theirs: Bytes) -> Integers:
 
 
 @inlined
+def _trimmed(query: Query, vectors: Bytes, letters: Bytes, path: Integers, squares: Floats) -> Integers:
+    """The best stretch at the first pass's costs. The last pass's cheap gaps let it creep into the next domain."""
+    rows, pull, scores = query.rows, query.pull, aligned(len(query.rows.bias), np.int16)
+    best, total, start, first, end = 0.0, 0.0, 0, 0, len(path)
+    for k in range(len(path)):
+        for side in range(2 if k else 0):
+            skipped = path[k, side] - path[k - 1, side] - 1
+            total -= rows.opening + (skipped - 1) * rows.extension if skipped else 0
+        total, start = (total, start) if total > 0 else (0.0, k)
+        top = path[k, 0] // LANES * LANES
+        score_column(rows, vectors, letters, path[k, 1], top, top + LANES, scores)
+        total += scores[path[k, 0]] + pull.strength / (1 + squares[k] / REACH**2) - pull.toll
+        best, first, end = (total, start, k + 1) if total > best else (best, first, end)
+    return path[first:end] if end - first >= FEWEST_PAIRS else path
+
+
+@inlined
 def _reversed_score(query: Rows, vectors: Bytes, letters: Bytes, path: Integers) -> int:
     """With the target's range read backwards, which keeps what a like composition or period gives by itself."""
     a, b = path[0, 1], path[-1, 1] + 1
     band = band_of_box(query, np.array([0, path[0, 0], path[-1, 0] + 1, 0, b - a]), REVERSED_STRIDE)
     return best_path(query, vectors[a:b][::-1].copy(), letters[a:b][::-1].copy(), unguided(), band, BLOCK_CELLS)[0]
-
-
-@inlined
-def _passes_through(path: Integers, other: Integers) -> bool:
-    """Whether the path spans most of the other one, in both chains."""
-    first, last = other[-1, 0], other[0, 0]
-    for k in range(len(path)):
-        if other[0, 1] <= path[k, 1] <= other[-1, 1] and other[0, 0] <= path[k, 0] <= other[-1, 0]:
-            first, last = min(first, path[k, 0]), max(last, path[k, 0])
-    return 2 * (last - first) > other[-1, 0] - other[0, 0]
-
-
-@inlined
-def _rough_path(
-    query: Query, vectors: Bytes, letters: Bytes, guide: Guide, outer: Integers, boxes: Integers
-) -> tuple[int, Integers, int]:
-    """Its score, pairs and stride. An inner box with more merit wins, unless the outer path carries its path on."""
-    band = band_of_box(query.rows, outer, query.stride)
-    (score, path), stride = best_path(query.rows, vectors, letters, guide, band, BLOCK_CELLS), band.gaps.stride
-    chosen, best = (score, path, stride), merit(score, outer)
-    for box in boxes:
-        if area(box) < area(outer) and merit(score, box) > best:
-            band = band_of_box(query.rows, box, query.stride)
-            inner, other = best_path(query.rows, vectors, letters, guide, band, BLOCK_CELLS)
-            if inner and merit(inner, box) > best:
-                best = merit(inner, box)
-                longer = score > inner + FURTHER and _passes_through(path, other)
-                chosen = (score, path, stride) if longer else (inner, other, band.gaps.stride)
-    return chosen
 
 
 @inlined
@@ -140,7 +129,7 @@ def _refine(
     plain = Guide(moved, pull.strength, pull.reach, pull.toll, taken, barrier)
     boxes = likest_boxes(own, targets, box, found)
     while True:
-        score, path, stride = _rough_path(query, vectors, letters, plain, box, boxes)
+        score, path, stride = rough_path(rows, query.stride, vectors, letters, plain, box, boxes)
         rough, boxes = max(rough, score), boxes[:0]
         if len(path) * stride < FEWEST_PAIRS or rough < floor:
             return 0, path[:0]
@@ -162,7 +151,10 @@ def _refine(
     describe_path(rough, path, own.letters, letters, query.substitutions, sizes, row)
     if pull.strength:
         describe_contacts(paired_points(own.ca, path, 0), paired_points(ca, path, 1), row)
-        describe_fit(apart(own.ca, moved, path), sizes, hinged, row)
+        squares = apart(own.ca, moved, path)
+        describe_fit(squares, sizes, hinged, row)
+        if len(own.parts) > 1 or targets.part_starts[chain + 1] - targets.part_starts[chain] > 1:
+            path = _trimmed(query, vectors, letters, path, squares)
     else:
         row[ORDER] = log_score(max(score - _reversed_score(query.last_rows, vectors, letters, path), 0))
     return score, _bridged(path, own.letters, letters)

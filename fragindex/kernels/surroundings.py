@@ -6,10 +6,10 @@ Every figure is taken in the residue's own frame, so moving the chain changes no
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
+from fragindex.chain import MAX_CA_STEP
 from fragindex.kernels.jit import inlined, kernel
 
 NEIGHBOURS, NODE_FEATURES, EDGE_FEATURES = 16, 64, 32
-MAX_CA_STEP = 4.5  # Å; a longer step between consecutive C-alphas is a chain break
 SIGHT = 16.0  # Å; residues further apart do not see each other
 LANDMARKS = (-12, -8, -5, -3, 3, 5, 8, 12)  # residues along the chain whose places are features
 BLOCK = 32  # residues in a bounding box

@@ -15,6 +15,7 @@ from fragindex.chain import SHORTEST, Chain
 from fragindex.encoded import KEY, PLAIN, PROFILE, PROFILE_LENGTH, STC_LENGTH, Encoded
 from fragindex.errors import InputError
 from fragindex.kernels.contacts import part_means
+from fragindex.kernels.evidence import WIDTH
 from fragindex.kernels.refinement import Pull
 from fragindex.models.judge import Judge
 from fragindex.models.stc import Stc
@@ -119,6 +120,8 @@ class Model(ABC):
                 Judge(**{name.removeprefix(stage): values for name, values in arrays.items() if name.startswith(stage)})
                 for stage in ("first.", "last.")
             )
+            if any(judge.out.shape != (2, WIDTH + len(judge.hidden_bias)) for judge in (first, last)):
+                raise InputError(f"{self.folder}: this model's judges weigh other evidence. Index the sources again.")
             self._judges[scoring.name] = first, last
         return self._judges[scoring.name]
 

@@ -34,7 +34,3 @@ def read_classification(path: str | Path) -> Classification:
 
 def read_labels(path: str | Path) -> dict[str, str]:
     return read_classification(path).labels
-
-
-def read_names(path: str | Path) -> dict[str, str]:
-    return read_classification(path).names

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fragindex.arrays import Flags, Floats, Integers
+from fragindex.chain import MAX_CA_STEP
 from fragindex.errors import InputError
 from fragindex.readers.residues import NOT_RESIDUES, STANDARD, letter_of
 
 if TYPE_CHECKING:
     import gemmi
 
-MAX_CA_STEP = 4.3  # Å; a longer step between consecutive C-alphas is a chain break
 _SAME_SITE = 2  # Å; conformers that lack their alt-loc marks lie closer
 _FARTHEST = 1e5  # Å from the origin
 _N, _CA, _C = (int.from_bytes(name, "little") for name in (b"N", b"CA", b"C"))

@@ -19,6 +19,7 @@ from fragindex.search.options import SearchOptions
 from fragindex.search.prefilter import Prefilter
 from fragindex.search.stages import Ranges, Stages, judging_of, prepare
 from fragindex.search.targets import Mapper, Targets
+from fragindex.store.ranking import stacked
 from fragindex.store.rows import Row, query_row
 from fragindex.store.snapshot import Selection, Snapshot
 from fragindex.work import Progress
@@ -125,7 +126,7 @@ class Searcher:
                     pieces.append(_columns(asked.number, ranges, nats, odds, sequences))
         if has_compiled():
             _compile_the_rest()
-        return rows, {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces[0] if pieces else ())}
+        return rows, stacked(pieces)
 
 
 @cache

@@ -17,7 +17,7 @@ from fragindex.models.model import Model
 from fragindex.search.options import SearchOptions
 from fragindex.search.searcher import Asked, Searcher
 from fragindex.store.layout import Layout
-from fragindex.store.ranking import Columns
+from fragindex.store.ranking import Columns, stacked
 from fragindex.store.rows import Row
 from fragindex.store.segments import Segment, Shard, map_shard
 from fragindex.store.snapshot import Selection, Snapshot
@@ -123,6 +123,5 @@ class SharedSearcher:
             for future in futures:
                 future.cancel()
         rows = {row["number"]: row for some, _ in found for row in some}
-        pieces = [ranges for _, ranges in found if ranges]
-        ranges = {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces[0] if pieces else ())}
+        ranges = stacked([ranges for _, ranges in found if ranges])
         return [rows[asked.number] for asked in queries], ranges

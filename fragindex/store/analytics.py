@@ -14,7 +14,7 @@ from fragindex.store.run import Run
 from fragindex.store.snapshot import Snapshot
 
 # Each may use those before it.
-SCRIPTS = ("numbering", "vectors", "columns", "assignments", "domains", "analytics", "clusters")
+SCRIPTS = ("numbering", "vectors", "columns", "significance", "assignments", "domains", "analytics", "clusters")
 _LISTS_NAMES = re.compile(r"\b(show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
 
 
@@ -94,12 +94,12 @@ def assignments(run: Run, queries: int) -> list[Row]:
     """For so many of a run's first queries, with the figures of the latest evaluation."""
     if not run.labelled:
         return []
-    run.knowing("assignments")
+    run.knowing("significance", "assignments")
     if not run.value("SELECT count(*) FROM superfamily_accuracy"):
         History(run.snapshot).recall_accuracy(run)
     return run.rows(f"FROM assignments LIMIT {queries}")
 
 
 def domains(run: Run) -> list[Row]:
-    run.knowing("numbering", "domains")
+    run.knowing("numbering", "significance", "domains")
     return run.rows("FROM domains")

@@ -2,6 +2,7 @@
 
 import glob
 import logging
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -12,10 +13,12 @@ from fragindex.errors import FragindexError
 from fragindex.store import database
 from fragindex.store.database import Relation, literal
 from fragindex.store.history import History
+from fragindex.store.layout import Layout
 from fragindex.store.rows import Row
 from fragindex.store.snapshot import Snapshot
 from fragindex.store.tables import write_table
 
+PAIRS = "representative, member"
 _log = logging.getLogger("fragindex")
 
 
@@ -39,6 +42,12 @@ class Nodes:
 
     def chains(self) -> Iterator[Chain]:
         return self.snapshot.chains(self._firsts)
+
+    def with_copies(self, notes: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """What is said of a node's name, for each of its chains."""
+        said = {int(self.digests[bisect_left(self.names, name)]): note for name, note in notes}
+        query = f"SELECT name, digest FROM chains WHERE digest IN (SELECT unnest(?::BIGINT[])) AND {self.condition}"
+        return sorted((row["name"], said[row["digest"]]) for row in self.snapshot.rows(query, [list(said)]))
 
     def ca(self, node: int) -> Floats:
         return self.snapshot.any_shard(self.snapshot.segments[self._segments[node]]).ca(self._rows[node])
@@ -71,7 +80,7 @@ class Membership:
         ]
 
     def groups(self) -> Iterator[list[str]]:
-        pairs = self.relation("representative, member").fetchall()
+        pairs = self.relation(PAIRS).fetchall()
         return ([member for _, member in some] for _, some in groupby(pairs, lambda pair: pair[0]))
 
     def record(self) -> None:
@@ -87,7 +96,16 @@ class Membership:
 
 
 def _stored(snapshot: Snapshot) -> Path:
-    return History(snapshot).folder / "clusters.parquet"
+    return Layout(History(snapshot).folder).clusters
+
+
+def cluster_faults(snapshot: Snapshot) -> list[str]:
+    try:
+        with snapshot.cursor() as cursor, database.explained(_stored(snapshot)):
+            cursor.execute(database.script("clusters", temporary=True) + recalling(snapshot))
+    except FragindexError as error:
+        return [f"{error} Run `fragindex cluster` again, or delete the file."]
+    return []
 
 
 def recalling(snapshot: Snapshot) -> str:

@@ -15,7 +15,7 @@ def fold_targets(run: Run, queries: int, targets: int) -> None:
     """Fills `folded`, and so chooses the hits that are SHOWN. A domain's best target is shown whatever its rank."""
     crowded = any(row["found"] > targets for row in run.found()[:queries])
     best = "(query, target) IN (SELECT query, target FROM domain_hits)" if crowded else "false"
-    run.knowing(*(("numbering", "domains") if crowded else ())).execute(
+    run.knowing(*(("numbering", "significance", "domains") if crowded else ())).execute(
         f"""CREATE OR REPLACE TEMP TABLE folded AS
         SELECT query, arg_min(target, rank) AS target, list(target ORDER BY rank)[2:] AS others
         FROM hits JOIN targets USING (target)

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from fragindex.store import database
 from fragindex.store.database import Connection
-from fragindex.store.ranking import Columns, ranked, rows_in
+from fragindex.store.ranking import Columns, ranked, rows_in, stacked
 from fragindex.store.rows import Row
 
 
@@ -33,7 +31,7 @@ class Gathering:
         """Among the chains whose names meet the condition."""
         if not self.ranges:
             return
-        ranges = {name: np.concatenate([some[name] for some in self.ranges]) for name in self.ranges[0]}
+        ranges = stacked(self.ranges)
         digests = f"SELECT unnest('{list(set(ranges['digest'].tolist()))}'::BIGINT[])"
         listed = f"SELECT name, digest, length, description FROM chains WHERE digest IN ({digests}) AND {names}"
         if not (targets := cursor.execute(listed).fetchall()):

@@ -30,6 +30,10 @@ class Layout:
         return self.folder / "label-files"
 
     @property
+    def clusters(self) -> Path:
+        return self.folder / "clusters.parquet"
+
+    @property
     def lock(self) -> Path:
         return self.folder / "fragindex.lock"
 

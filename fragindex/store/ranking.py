@@ -15,6 +15,10 @@ def rows_in(columns: Columns) -> Iterator[dict[str, Any]]:
     return (dict(zip(columns, values, strict=True)) for values in rows)
 
 
+def stacked(pieces: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in (pieces[0] if pieces else ())}
+
+
 def _matches(digests: Integers, known: Integers) -> tuple[Integers, Integers]:
     """Every pair of places that hold one digest. Chains that are stored alike share theirs."""
     order = np.argsort(known, kind="stable")

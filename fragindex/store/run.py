@@ -42,6 +42,7 @@ class Run:
     def begin(cls, snapshot: Snapshot, options: Mapping[str, Any], sequences: int) -> Self:
         run, started = cls(snapshot), datetime.now(UTC).replace(tzinfo=None)
         run._facts = {**options, "started": started, "version": __version__, "sequences": sequences}
+        run._facts["others"] = snapshot.also or None
         return run
 
     def _define(self, *scripts: str) -> None:
@@ -177,6 +178,6 @@ class Run:
         self._whole = None
 
     def refuse_to_overwrite(self, path: Path) -> None:
+        self.snapshot.refuse_to_overwrite(path)
         if path.exists():
-            self.snapshot.refuse_to_overwrite(path)
             check_destination(path, (row["source"] for row in self.rows("SELECT DISTINCT source FROM queries")))

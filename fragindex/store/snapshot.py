@@ -13,7 +13,7 @@ import numpy as np
 
 from fragindex.arrays import Integers
 from fragindex.chain import Chain
-from fragindex.errors import FragindexError
+from fragindex.errors import FragindexError, InputError
 from fragindex.store import database
 from fragindex.store.database import Connection
 from fragindex.store.layout import FORMAT, Layout
@@ -99,6 +99,11 @@ class Snapshot:
     @property
     def is_current(self) -> bool:
         return _identity(self.layout) == self._identity
+
+    @property
+    def also(self) -> list[str]:
+        """The paths of the indexes that are read together with this one."""
+        return []
 
     @property
     def is_blank(self) -> bool:
@@ -211,6 +216,8 @@ class Snapshot:
             return database.value_of(cursor, query, [text])
 
     def refuse_to_overwrite(self, path: Path) -> None:
+        if path.resolve() == self.layout.clusters.resolve():
+            raise InputError(f"{path}: the index keeps its clusters there. Choose another name.")
         if path.exists():
             inputs = self.rows(_INPUTS, [path.name, path.resolve().name])
             labels = os.fsdecode(listing.read_bytes()) if (listing := self.layout.label_files).exists() else ""

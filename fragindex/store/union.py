@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from fragindex.store import database
 from fragindex.store.layout import Layout
@@ -36,6 +37,8 @@ class Union(Snapshot):
             for table in TABLES:
                 each = (f"SELECT {n} AS part, rowid AS origin, * FROM part{n}.{table}" for n in range(len(self._parts)))
                 cursor.execute(f"CREATE VIEW every_{table} AS {' UNION ALL '.join(each)}")
+            each = (f"SELECT {n} AS part, * FROM part{n}.labels" for n in range(len(self._parts)))
+            cursor.execute(f"CREATE VIEW every_labels AS {' UNION ALL '.join(each)}")
             cursor.execute(database.script("union"))
             settle_names(cursor, "rival_claims", "claims", "name")
             cursor.execute("".join(re.findall(r"^CREATE VIEW [^;]*;", database.script("catalogue"), re.MULTILINE)))
@@ -43,6 +46,14 @@ class Union(Snapshot):
     @property
     def is_current(self) -> bool:
         return all(part.is_current for part in self._parts)
+
+    @property
+    def also(self) -> list[str]:
+        return [str(part.layout.folder.resolve()) for part in self._parts[1:]]
+
+    def refuse_to_overwrite(self, path: Path) -> None:
+        for part in self._parts:
+            part.refuse_to_overwrite(path)
 
     def home(self, segment: Segment) -> Layout:
         return self._homes[segment.segment]

@@ -18,6 +18,7 @@ from fragindex.store.rows import Batch, Row
 from fragindex.store.segments import Draft
 from fragindex.store.snapshot import Snapshot, count_crowds
 from fragindex.store.superfamilies import rate_superfamilies
+from fragindex.store.union import Union
 
 COMMIT_SECONDS = 60.0  # the most work that a crash can lose
 BUFFERED = 250_000  # residues
@@ -100,8 +101,9 @@ class Writer:
 
     def absorb(self, other: Snapshot) -> None:
         """Take in everything that another index with the same model holds."""
+        both = Union([Snapshot(self.layout), other])
         for table in (*BY_SOURCE, "given_labels", "label_names"):
-            rows = other.rows(f"FROM {table}")
+            rows = (other if table in BY_SOURCE else both).rows(f"FROM {table}")
             while some := list(islice(rows, 10_000)):
                 self._stage(table, some)
         for segment in other.segments:

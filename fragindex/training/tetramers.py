@@ -6,8 +6,7 @@ import numpy as np
 
 from fragindex.alphabet import UNKNOWN, letters_of
 from fragindex.arrays import Bytes, Floats, Integers
-from fragindex.chain import Chain
-from fragindex.kernels.surroundings import MAX_CA_STEP
+from fragindex.chain import MAX_CA_STEP, Chain
 from fragindex.models.stc import Stc, reduced_tetramers
 
 BENDS, TWISTS = 3, 12  # bins of 60° and of 30°; a bond angle never passes 180°, so three of the paper's six are empty

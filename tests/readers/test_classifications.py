@@ -4,7 +4,7 @@ import pytest
 
 from fragindex.errors import InputError
 from fragindex.readers.boundaries import entry_id, read_boundaries
-from fragindex.readers.classifications import read_classification, read_labels, read_names
+from fragindex.readers.classifications import read_classification, read_labels
 from tests.readers.made import SEQUENCE, entry_of, helix, item_of
 
 ECOD = (
@@ -49,7 +49,7 @@ def test_published_lists_give_labels(saved, content, labels):
     ],
 )
 def test_published_lists_give_names(saved, content, names):
-    assert read_names(saved(content)) == names
+    assert read_classification(saved(content)).names == names
 
 
 @pytest.mark.parametrize(

@@ -106,5 +106,4 @@ def test_a_bad_query_gets_one_line(studied, query, cause):
 
 
 def test_the_views_draw_the_line_where_python_does():
-    scripts = "".join(database.script(name) for name in ("analytics", "assignments", "domains"))
-    assert set(re.findall(r"evalue <= ([\d.]+)", scripts)) == {str(SIGNIFICANT)}
+    assert re.findall(r"evalue <= ([\d.]+)", database.script("significance")) == [str(SIGNIFICANT)]

@@ -57,3 +57,52 @@ def test_what_cannot_be_joined_is_refused(cli, parts, index):
         assert (status, message.count("\n"), cause in message) == (1, 1, True)
     with pytest.raises(UsageError, match="not changed"):
         Index(parts / "a.idx", also=parts / "b.idx").remove("1gbt_A")
+
+
+@pytest.fixture
+def namesakes(examples, tmp_path):
+    """A dehydrogenase and a protease, both called m_A, each with its label in its own index."""
+    for side, name, label in (("a", "1ldm_A", "c.2.1.5"), ("b", "1A0J_A", "b.47.1.2")):
+        (tmp_path / side).mkdir()
+        shutil.copy(examples / f"{name}.pdb.gz", tmp_path / side / "m.pdb.gz")
+        (tmp_path / f"{side}.tsv").write_text(f"m_A\t{label}\n")
+        Index(tmp_path / f"{side}.idx").add(tmp_path / side, labels=tmp_path / f"{side}.tsv")
+    return tmp_path / "a.idx", tmp_path / "b.idx"
+
+
+def test_namesakes_keep_their_own_labels(namesakes, examples, tmp_path):
+    (merged := Index(tmp_path / "merged.idx")).merge(namesakes)
+    for index in (Index(*namesakes), merged):
+        found = index.search([examples / "1ceq_A.pdb.gz", examples / "1gbt.cif.gz"], evalue=1e-6)
+        assert found.relation("tlabel").fetchall() == [("c.2.1.5",), ("b.47.1.2",)]
+    (tmp_path / "new.tsv").write_text("m_A\ta.1.1.1\n")
+    merged.add(labels=tmp_path / "new.tsv")
+    assert merged.sql("SELECT label FROM labels").fetchall() == [("a.1.1.1",)] * 2
+
+
+def test_a_run_remembers_the_other_indexes(cli, namesakes, examples):
+    Index(*namesakes).search(examples / "1gbt.cif.gz", evalue=1e-6)
+    export = "export", namesakes[0], "--columns", "tlabel,alntmscore"
+    assert cli(*export)[1].startswith("b.47.1.2\t0.9")
+    shutil.rmtree(namesakes[1])
+    status, _, message = cli(*export)
+    assert (status, "also searched other indexes" in message) == (0, True)
+
+
+def test_the_later_version_of_a_file_stands_for_it(namesakes, examples, tmp_path):
+    shutil.copy(examples / "1ceq_A.pdb.gz", tmp_path / "a" / "m.pdb.gz")
+    (later := Index(tmp_path / "later.idx")).add(tmp_path / "a")
+    [chain], [expected] = Index(namesakes[0], also=later.layout.folder).chains(), later.chains()
+    assert (chain.name, chain.sequence) == ("m_A", expected.sequence)
+
+
+@pytest.mark.parametrize("file", ["b.idx/model/model.json", "b.idx/clusters.parquet", "a.idx/clusters.parquet"])
+def test_no_output_replaces_a_file_of_any_of_the_indexes(cli, namesakes, examples, tmp_path, file):
+    assert cli("search", namesakes[0], examples / "1gbt.cif.gz", "--also", namesakes[1], "-o", tmp_path / file)[0] == 1
+    assert [Index(folder).check() for folder in namesakes] == [[], []]
+
+
+def test_check_finds_damaged_clusters(namesakes):
+    (namesakes[0] / "clusters.parquet").write_text("junk")
+    [fault] = Index(namesakes[0]).check()
+    assert "clusters.parquet" in fault

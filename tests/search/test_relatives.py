@@ -90,6 +90,29 @@ def test_every_repeat_and_every_separate_domain_has_its_own_range(chains, tmp_pa
     assert all(hit.tend - hit.tstart < len(chains["4zhl_U"]) + 8 for hit in found)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_domain_is_lost_when_two_long_chains_hold_them_in_another_order(chains, seed):
+    names = [
+        "1gbt_A",
+        "d1cih__",
+        "1ldm_A_A",
+        "4cup_A",
+        "1a7g_E",
+        "1a8o_A",
+        "2xhe_B",
+        "6wqa_A",
+        "7cfn_B",
+        "7cfn_N",
+        "7cfn_A",
+        "1lcd_A",
+    ]
+    pieces = [chains[name] for name in np.random.default_rng(seed).permutation(names)]
+    ranges = fragindex.align(fused("query", *pieces), fused("target", *pieces[::-1])).ranges
+    for piece, end in zip(pieces, np.cumsum([len(piece) for piece in pieces]), strict=True):
+        own = [hit for hit in ranges if hit.fident > 0.6 and hit.qend - hit.qstart < len(piece) + 60]
+        assert max(min(hit.qend, end) - max(hit.qstart - 1, end - len(piece)) for hit in own) > 0.9 * len(piece)
+
+
 def test_a_hinge_does_not_cost_a_relative_its_rank(chains, tmp_path):
     def pair(name, first, second, turn):
         backbone = Rotation.from_rotvec([0, turn, 0]).apply(chains[second].backbone.reshape(-1, 3)).reshape(-1, 3, 3)
