@@ -30,7 +30,7 @@ ALIGNED, REFINED = (500, 200), (200, 30)
 HELD_WEIGHT = 3  # users' indexes hold more unseen folds than the train split does
 CATH_WEIGHT = 0.15  # its topologies part look-alikes more often than SCOPe's folds, and would fill the whole tail
 TRUST, PACE = 3.0, 0.45
-HIDDEN, DECAY = 32, 0.3
+HIDDEN, DECAY, SEEDS = 32, 0.3, 5
 LEANING = 0.65  # less than all of the background, as so few decoys measure it roughly, and some may be kin
 
 
@@ -115,7 +115,7 @@ class Searches:
         return Sample(*map(np.stack, zip(*rows, strict=True)))
 
 
-def fit_network(sample: Sample, steps: int = 600, say: float = 0.5) -> dict[str, Floats]:
+def fit_network(sample: Sample, steps: int = 600, say: float = 0.5, seed: int = 0) -> dict[str, Floats]:
     """A relative has to outrank its own query's false hits, and those of all queries.
 
     `say` is the weight of the plain score against the lengths, beside the network's verdict.
@@ -127,7 +127,7 @@ def fit_network(sample: Sample, steps: int = 600, say: float = 0.5) -> dict[str,
     relations, weights = torch.from_numpy(sample.relations), torch.from_numpy(sample.weights).float()
     false = torch.where(relations == UNRELATED, (weights / weights.sum(1, keepdim=True) * 10_000).log(), -1e4)
     worth = torch.tensor([0.5, 1, 0.5, 0, 0])[relations.long()] / torch.from_numpy(sample.relatives).float() ** 0.75
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     hidden, bent, plain = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, 2, bias=False), nn.Linear(WIDTH, 2)
     groups = [{"params": plain.parameters(), "weight_decay": 0.01}, {"params": [*hidden.parameters(), bent.weight]}]
     optimiser = torch.optim.AdamW(groups, weight_decay=DECAY)
@@ -162,6 +162,19 @@ def fit_network(sample: Sample, steps: int = 600, say: float = 0.5) -> dict[str,
         "out_bias": plain.bias.detach().numpy() - mean @ direct,
     }
     return {name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items()}
+
+
+def averaged(networks: list[dict[str, Floats]]) -> dict[str, Floats]:
+    """One network with all their hidden units, whose verdict is the mean of theirs."""
+    each = {name: [network[name] for network in networks] for name in networks[0]}
+    direct, bent = np.split(np.stack(each["out"]), [WIDTH], axis=2)
+    return {
+        "limits": each["limits"][0],
+        "hidden": np.hstack(each["hidden"]),
+        "hidden_bias": np.hstack(each["hidden_bias"]),
+        "out": np.hstack((direct.mean(0), *bent / len(networks))),
+        "out_bias": np.mean(each["out_bias"], 0),
+    }
 
 
 def calibrated(network: dict[str, Floats], sample: Sample, names: np.ndarray, leaning: float = LEANING) -> Judge:
@@ -214,7 +227,8 @@ def main() -> None:
         searches, arrays = Searches(model, model.scoring(name, True, True), made), {}
         sample = searches.aligned()
         for stage in ("first", "last"):
-            judge = calibrated(fit_network(sample), sample, searches.names)
+            networks = [fit_network(sample, seed=seed) for seed in range(SEEDS if stage == "last" else 1)]
+            judge = calibrated(averaged(networks), sample, searches.names)
             judge = replace(judge, trust=TRUST, pace=PACE) if stage == "last" else judge
             report(f"{name}, {stage} judge", judge, sample, searches.names)
             arrays |= {f"{stage}.{field}": values for field, values in vars(judge).items()}
