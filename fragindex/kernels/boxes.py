@@ -7,6 +7,7 @@ import numpy as np
 
 from fragindex.arrays import Floats, Integers
 from fragindex.encoded import Encoded
+from fragindex.kernels.codes import prefetch_chain
 from fragindex.kernels.evidence import WIDTH, cosine, describe_parts, describe_sizes, log_score
 from fragindex.kernels.gotoh import Rows, box_score, columns_of
 from fragindex.kernels.jit import borrowing, kernel
@@ -79,6 +80,7 @@ def screen(query: Rows, own: Encoded, targets: Encoded, outers: Integers, stride
     """The first evidence on the best of each outer box's likest boxes; with `whole`, it competes with them itself."""
     out, work = np.zeros((len(outers), WIDTH), np.float32), columns_of(query, np.int16)
     for n in range(len(outers)):
+        prefetch_chain(targets, outers[min(n + 1, len(outers) - 1), 0])
         boxes, best = likest_boxes(own, targets, outers[n], outers[:0]), -np.inf
         for k in range(len(boxes) + (whole and area(boxes[0]) < area(outers[n]))):
             box, parts = (boxes[k], boxes[k]) if k < len(boxes) else (outers[n], boxes[0])

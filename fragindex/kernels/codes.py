@@ -9,8 +9,8 @@ from numba.extending import intrinsic
 
 from fragindex.arrays import Bytes
 from fragindex.encoded import NIBBLES, PLAIN, Encoded
-from fragindex.kernels.jit import inlined, kernel
-from fragindex.kernels.lanes import LANES, Lanes, address, pick, read, store
+from fragindex.kernels.jit import borrowing, inlined, kernel
+from fragindex.kernels.lanes import INDEX, LANES, Lanes, address, call, pick, read, store
 
 HALF = LANES // 2  # a byte of NIBBLES holds class c and class c + HALF of a chunk
 
@@ -70,6 +70,31 @@ def unpack(codes: Bytes, coding: int, classes: int) -> Bytes:
             for k in range(0, codes.shape[1], 2):
                 out[i, np.int64(codes[i, k + 1]) << 1 | codes[i, k] >> 7] |= codes[i, k] & 127
     return out
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        place = builder.bitcast(address(context, builder, array, *args), ir.IntType(8).as_pointer())
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INDEX(0), INDEX(2), INDEX(1))
+
+    return types.void(array, types.intp), emit
+
+
+@borrowing
+def prefetch(array: Any, first: int, end: int) -> None:
+    """Start to bring these rows from memory, or the first few thousand bytes of them."""
+    width = array.strides[0] // array.itemsize
+    for at in range(first * width, min(end * width, first * width + 6000 // array.itemsize), 64 // array.itemsize):
+        _prefetch(array, at)
+
+
+@borrowing
+def prefetch_chain(chains: Encoded, n: int) -> None:
+    """Candidates lie far apart, so each would otherwise be waited for."""
+    prefetch(chains.keys, chains.part_starts[n], chains.part_starts[n + 1])
+    prefetch(chains.letters, chains.starts[n], chains.starts[n + 1])
+    prefetch(chains.codes, chains.starts[n], chains.starts[n + 1])
 
 
 @inlined

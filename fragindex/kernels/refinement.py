@@ -9,7 +9,7 @@ from fragindex.arrays import Bytes, Floats, Integers
 from fragindex.encoded import Encoded
 from fragindex.kernels.bodies import REACH, apart, narrow, place
 from fragindex.kernels.boxes import likest_boxes
-from fragindex.kernels.codes import residues
+from fragindex.kernels.codes import prefetch, prefetch_chain, residues
 from fragindex.kernels.evidence import (
     ORDER,
     WIDTH,
@@ -188,6 +188,8 @@ def refine(
         room += 1 + 14 * min(query.rows.length, boxes[n, 4] - boxes[n, 3])
     text, at, a, b = np.empty(room, np.uint8), 0, 0, 0
     for n, chain in enumerate(boxes[:, 0]):
+        prefetch_chain(targets, boxes[min(n + 1, len(boxes) - 1), 0])
+        prefetch(targets.ca, targets.starts[chain], targets.starts[chain + 1])
         while b < len(found) and found[b, CHAIN] <= first + chain:
             b += 1
         while a < b and found[a, CHAIN] < first + chain:

@@ -8,9 +8,10 @@ round differently, and which copy runs depends on what was compiled or loaded fi
 import numpy as np
 
 from fragindex.arrays import Floats, Integers
-from fragindex.kernels.jit import inlined, kernel
+from fragindex.kernels.jit import borrowing, inlined, kernel
 
 wide = np.float64
+Numbers = tuple[float, ...]
 
 
 @inlined
@@ -37,69 +38,72 @@ def paired_points(ca: Floats, path: Integers, side: int) -> Floats:
     return points
 
 
-@inlined
-def _rotation(h: Floats, motion: Floats) -> None:
-    """Horn's quaternion for the covariance h[target axis, query axis]: the top eigenvector of a 4 x 4 matrix.
+@borrowing
+def _squared(m: Numbers) -> Numbers:
+    """Of a symmetric 4 x 4 matrix, given as its upper triangle, over its trace."""
+    a, b, c, d, e, f, g, h, i, j = m
+    s = 1 / (a + e + h + j) ** 2
+    return (
+        s * (a * a + b * b + c * c + d * d), s * (a * b + b * e + c * f + d * g),
+        s * (a * c + b * f + c * h + d * i), s * (a * d + b * g + c * i + d * j),
+        s * (b * b + e * e + f * f + g * g), s * (b * c + e * f + f * h + g * i), s * (b * d + e * g + f * i + g * j),
+        s * (c * c + f * f + h * h + i * i), s * (c * d + f * g + h * i + i * j),
+        s * (d * d + g * g + i * i + j * j),
+    )  # fmt: skip
+
+
+@borrowing
+def _rotation(covariance: Numbers, motion: Floats) -> None:
+    """Horn's quaternion, from the covariance as (target axis, query axis): the top eigenvector of a 4 x 4 matrix.
 
     Squaring the shifted matrix over and over leaves only that vector, and needs no case for flat or straight sets.
     """
-    work = np.empty((2, 4, 4))
-    shift = 1e-9
-    for a in range(3):
-        for b in range(3):
-            shift += abs(h[a, b])
-    trace = h[0, 0] + h[1, 1] + h[2, 2]
-    work[0, 0, 0] = shift + trace
-    for a in range(3):
-        work[0, 0, a + 1] = work[0, a + 1, 0] = h[(a + 1) % 3, (a + 2) % 3] - h[(a + 2) % 3, (a + 1) % 3]
-        for b in range(3):
-            work[0, a + 1, b + 1] = h[a, b] + h[b, a] + (shift - trace) * (a == b)
-    for turn in range(16):
-        old, new = turn % 2, 1 - turn % 2
-        scale = 1 / (work[old, 0, 0] + work[old, 1, 1] + work[old, 2, 2] + work[old, 3, 3]) ** 2
-        if turn and not old and scale < 1 + 1e-7:  # the trace is back to one only if a single vector is left
+    xx, xy, xz, yx, yy, yz, zx, zy, zz = covariance
+    shift = 1e-9 + abs(xx) + abs(xy) + abs(xz) + abs(yx) + abs(yy) + abs(yz) + abs(zx) + abs(zy) + abs(zz)
+    m: Numbers = (
+        shift + xx + yy + zz, yz - zy, zx - xz, xy - yx, shift + xx - yy - zz, xy + yx, zx + xz,
+        shift - xx + yy - zz, yz + zy, shift - xx - yy + zz,
+    )  # fmt: skip
+    for _ in range(8):
+        m = _squared(_squared(m))
+        if m[0] + m[4] + m[7] + m[9] > 1 - 1e-7:  # the trace is back to one only if a single vector is left
             break
-        for a in range(4):
-            for b in range(4):
-                total = 0.0
-                for c in range(4):
-                    total += work[old, a, c] * work[old, c, b]
-                work[new, a, b] = total * scale
-    top = 0
-    for a in range(4):
-        top = a if work[0, a, a] > work[0, top, top] else top
-    w, x, y, z = work[0, top, 0], work[0, top, 1], work[0, top, 2], work[0, top, 3]
+    top = max(m[0], m[4], m[7], m[9])
+    w, x, y, z = (m[0], m[1], m[2], m[3]) if top == m[0] else (m[1], m[4], m[5], m[6])
+    w, x, y, z = (m[2], m[5], m[7], m[8]) if top == m[7] else (m[3], m[6], m[8], m[9]) if top == m[9] else (w, x, y, z)
     s = 2 / (w * w + x * x + y * y + z * z)
     motion[0, 0], motion[0, 1], motion[0, 2] = 1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)
     motion[1, 0], motion[1, 1], motion[1, 2] = s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)
     motion[2, 0], motion[2, 1], motion[2, 2] = s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)
 
 
+@borrowing
+def _fit(query: Floats, target: Floats, weights: Floats, motion: Floats) -> None:
+    mass = qx = qy = qz = tx = ty = tz = xx = xy = xz = yx = yy = yz = zx = zy = zz = 0.0
+    for k in range(len(weights)):
+        weight, u, v, w = float(wide(weights[k])), wide(query[0, k]), wide(query[1, k]), wide(query[2, k])
+        x, y, z = weight * target[0, k], weight * target[1, k], weight * target[2, k]
+        mass, qx, qy, qz = mass + weight, qx + weight * u, qy + weight * v, qz + weight * w
+        tx, xx, xy, xz = tx + x, xx + x * u, xy + x * v, xz + x * w
+        ty, yx, yy, yz = ty + y, yx + y * u, yy + y * v, yz + y * w
+        tz, zx, zy, zz = tz + z, zx + z * u, zy + z * v, zz + z * w
+    means = u, v, w = qx / mass, qy / mass, qz / mass
+    by_x, by_y = (xx - tx * u, xy - tx * v, xz - tx * w), (yx - ty * u, yy - ty * v, yz - ty * w)
+    _rotation(by_x + by_y + (zx - tz * u, zy - tz * v, zz - tz * w), motion)
+    for axis in range(3):
+        motion[axis, 3] = 0
+        motion[axis, 3] = means[axis] - _moved(motion, axis, tx / mass, ty / mass, tz / mass)
+
+
 @kernel
 def fit(query: Floats, target: Floats, weights: Floats) -> Floats:
     """The motion with the least weighted sum of squared distances."""
-    count, means, h, motion = len(weights), np.empty((2, 3)), np.empty((3, 3)), np.empty((3, 4), np.float32)
-    for axis in range(3):
-        mass = ours = theirs = 0.0
-        for k in range(count):
-            weight = float(wide(weights[k]))
-            mass, ours, theirs = mass + weight, ours + weight * query[axis, k], theirs + weight * target[axis, k]
-        means[0, axis], means[1, axis] = ours / mass, theirs / mass
-    for a in range(3):
-        x = y = z = 0.0
-        for k in range(count):
-            arm = weights[k] * (target[a, k] - means[1, a])
-            x, y = x + arm * (query[0, k] - means[0, 0]), y + arm * (query[1, k] - means[0, 1])
-            z += arm * (query[2, k] - means[0, 2])
-        h[a, 0], h[a, 1], h[a, 2] = x, y, z
-    _rotation(h, motion)
-    for a in range(3):
-        motion[a, 3] = 0
-        motion[a, 3] = means[0, a] - _moved(motion, a, means[1, 0], means[1, 1], means[1, 2])
+    motion = np.empty((3, 4), np.float32)
+    _fit(query, target, weights, motion)
     return motion
 
 
-@inlined
+@borrowing
 def _moved(motion: Floats, axis: int, x: float, y: float, z: float) -> float:
     return motion[axis, 0] * wide(x) + motion[axis, 1] * wide(y) + motion[axis, 2] * wide(z) + motion[axis, 3]
 
@@ -114,32 +118,34 @@ def move(ca: Floats, motion: Floats) -> Floats:
     return out
 
 
-@kernel
-def squared_distances(query: Floats, target: Floats, motion: Floats) -> Floats:
-    out = np.empty(query.shape[1], np.float32)
+@borrowing
+def _measure(query: Floats, target: Floats, motion: Floats, out: Floats) -> None:
     for k in range(len(out)):
         total = 0.0
         for axis in range(3):
             apart = _moved(motion, axis, target[0, k], target[1, k], target[2, k]) - query[axis, k]
             total += apart * apart
         out[k] = total
+
+
+@kernel
+def squared_distances(query: Floats, target: Floats, motion: Floats) -> Floats:
+    out = np.empty(query.shape[1], np.float32)
+    _measure(query, target, motion, out)
     return out
 
 
 @kernel
 def climb(query: Floats, target: Floats, reach: float, first: int, end: int, rounds: int) -> tuple[float, Floats]:
     """Fit pairs first:end, then refit with weights that raise the TM-score. Returns its sum, and the motion."""
-    weights = np.zeros(query.shape[1], np.float32)
-    weights[first:end] = 1
-    motion = fit(query, target, weights)
-    for turn in range(rounds):
-        apart = squared_distances(query, target, motion)
-        square = (reach * (1 if turn else 2)) ** 2  # a rough first fit must not lose the right pairs
-        for k in range(len(weights)):
-            near = square / (square + wide(apart[k]))
-            weights[k] = near * near
-        motion = fit(query, target, weights)
-    return closeness(squared_distances(query, target, motion), reach), motion
+    work, motion = np.empty(query.shape[1], np.float32), np.empty((3, 4), np.float32)
+    for turn in range(rounds + 1):
+        square = (reach * (2 if turn == 1 else 1)) ** 2  # a rough first fit must not lose the right pairs
+        for k in range(len(work)):  # from squared distances to weights
+            work[k] = (square / (square + wide(work[k]))) ** 2 if turn else first <= k < end
+        _fit(query, target, work, motion)
+        _measure(query, target, motion, work)
+    return closeness(work, reach), motion
 
 
 @kernel

@@ -56,7 +56,7 @@ class Scoring:
     tracing_stride: int = 1  # and at which the paths of the best are first looked for
     last_costs: Costs | None = None  # if those paths are made again, in a band
     pull: Pull = NO_PULL
-    gate: float = 120.0  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
+    gate: float = 80.0  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
     prefilters: tuple[str, ...] = ("profile", "stc", "none")  # the default first
     stc_weight: float = 0.0  # of the STC profiles' cosine, beside the learned profiles'
     scans_letters: bool = False  # whether close matches of sequence are candidates, whatever the prefilter says

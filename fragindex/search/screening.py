@@ -17,7 +17,7 @@ from fragindex.search.prefilter import Prefilter
 from fragindex.search.targets import Mapper, Targets
 from fragindex.store.segments import Shard
 
-KEYS = 750  # nearest a query of one part, among 10,000 distinct sequences
+KEYS = 600  # nearest a query of one part, among 10,000 distinct sequences
 STILL_FINDING = 0.02  # the share of significant hits among the last candidates at which the prefilter widens
 BLAST_SLOPE, BLAST_FACTOR = 0.267, 0.041  # Karlin and Altschul's lambda and K for BLOSUM62 with gaps of 11 + n
 Weigh = Callable[[Floats], tuple[Floats, Floats]]
@@ -55,7 +55,7 @@ class Screening:
         targets = self.targets
         if prefilter:
             probes, crowd = prefilter.probes(self.query.encoded.keys, stc), len(targets.chosen) / targets.sequences
-            count = int(KEYS * crowd * max(targets.sequences / 10_000, 1) ** 0.33 / len(probes) ** 0.4) + 1
+            count = int(KEYS * crowd * max(targets.sequences / 10_000, 1) ** 0.35 / len(probes) ** 0.3) + 1
             whole = prefilter.kind != "profile" or self.scoring.scans_letters
             known: Integers = targets.chosen[:0]
             nats: Floats = np.empty(0)
