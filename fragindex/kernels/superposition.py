@@ -87,9 +87,9 @@ def _fit(query: Floats, target: Floats, weights: Floats, motion: Floats) -> None
         tx, xx, xy, xz = tx + x, xx + x * u, xy + x * v, xz + x * w
         ty, yx, yy, yz = ty + y, yx + y * u, yy + y * v, yz + y * w
         tz, zx, zy, zz = tz + z, zx + z * u, zy + z * v, zz + z * w
-    means = u, v, w = qx / mass, qy / mass, qz / mass
-    by_x, by_y = (xx - tx * u, xy - tx * v, xz - tx * w), (yx - ty * u, yy - ty * v, yz - ty * w)
-    _rotation(by_x + by_y + (zx - tz * u, zy - tz * v, zz - tz * w), motion)
+    means = a, b, c = qx / mass, qy / mass, qz / mass
+    by_x, by_y = (xx - tx * a, xy - tx * b, xz - tx * c), (yx - ty * a, yy - ty * b, yz - ty * c)
+    _rotation(by_x + by_y + (zx - tz * a, zy - tz * b, zz - tz * c), motion)
     for axis in range(3):
         motion[axis, 3] = 0
         motion[axis, 3] = means[axis] - _moved(motion, axis, tx / mass, ty / mass, tz / mass)
