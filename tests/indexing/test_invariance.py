@@ -46,7 +46,7 @@ def assert_alike(before, after):
     """Three decimals of the moved coordinates round differently."""
     assert before.keys() == after.keys()
     for target, hit in before.items():
-        assert after[target].bits == pytest.approx(hit.bits, rel=0.03)
+        assert after[target].bits == pytest.approx(hit.bits, rel=0.03, abs=2)  # just past 23, bits rise steeply
         assert after[target].alnlen == pytest.approx(hit.alnlen, abs=2)
 
 
