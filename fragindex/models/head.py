@@ -22,7 +22,7 @@ LIMIT = 5.0  # standard deviations at which a figure is cut off
 LEAN = 12
 LEVEL = 0.5  # the greatest length of that mean's share of the deviations
 STC_WEIGHT = 0.25
-STRIDE, GATE = 3, 600.0  # one amino acid tells nothing of the next, so a stride costs more here than between shapes
+STRIDE, GATE = 3, 400.0  # one amino acid tells nothing of the next, so a stride costs more here than between shapes
 # A prefilter still has to scan every chain's letters for close matches, which costs nearly as much as aligning it.
 PREFILTERS = ("none", "profile", "stc")
 # By whether the query and the target are structures: the scoring's name, and that of the costs that it uses.
