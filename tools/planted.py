@@ -12,8 +12,8 @@ from unittest.mock import patch
 import numpy as np
 
 import fragindex
-from fragindex.accuracy.lineage import KINDRED, LEVELS, lineage
-from tools.scoring import CUT_OFFS, Labelled
+from fragindex.accuracy.lineage import KINDRED, lineage
+from tools.scoring import CUT_OFFS, Labelled, mean_shares
 
 
 def folds_of(synthetic: Path, scope: bool) -> dict[str, set[str]]:
@@ -45,9 +45,8 @@ def figures(index: Path, synthetic: Path, queries: int, threads: int) -> dict[st
         ]
         shares.append(planted.lineages.sensitivity(query, np.array(ahead, int)))
         false += wrong
-    known = {level: column[~np.isnan(column)] for level, column in zip(LEVELS, np.array(shares).T, strict=True)}
     scale = len(opened) / len(folds) / len(asked)
-    return {level: column.mean() for level, column in known.items() if len(column)} | {
+    return mean_shares(shares) | {
         f"false at E <= {cut}": scale * np.count_nonzero(np.array(false) <= cut) for cut in CUT_OFFS
     }
 

@@ -15,6 +15,12 @@ from fragindex.accuracy.lineage import KINDRED, LEVELS, SUPERFAMILY, UNRELATED, 
 CUT_OFFS = (0.01, 0.1, 1, 10)
 
 
+def mean_shares(shares: list[np.ndarray]) -> dict[str, float]:
+    """For each level, over the queries that have relatives there."""
+    known = {level: column[~np.isnan(column)] for level, column in zip(LEVELS, np.array(shares).T, strict=True)}
+    return {level: column.mean() for level, column in known.items() if len(column)}
+
+
 class Labelled:
     def __init__(self, snapshot: Path) -> None:
         rows = [line.split() for line in (snapshot / "labels.tsv").read_text().splitlines()]
@@ -51,9 +57,8 @@ class Labelled:
         count, relation, evalue = len(shares), np.concatenate(relations), np.concatenate(evalues)
         false = np.sort(evalue[relation == UNRELATED])
         found = (relation <= SUPERFAMILY) & (evalue < (false[count] if len(false) > count else np.inf))
-        known = {level: column[~np.isnan(column)] for level, column in zip(LEVELS, np.array(shares).T, strict=True)}
         return {
-            **{level: column.mean() for level, column in known.items() if len(column)},
+            **mean_shares(shares),
             "top hit": np.mean([(r[r != KINDRED][:1] <= SUPERFAMILY).any() for r in relations]),
             "at one error": found.sum() / (self.lineages.sizes[SUPERFAMILY, self.queries] - 1).sum(),
             **{f"false at E <= {cut}": (false <= cut).sum() / count for cut in CUT_OFFS},

@@ -41,8 +41,7 @@ class ContextModel(Model):
         self._predictor: Predictor | None = None
 
         def scoring(name: str, table: Integers, **more: Any) -> Scoring:
-            first, last = Costs(table, *gaps), Costs(table, *LAST_GAPS)
-            return Scoring(name, "shape", "shape", CENTRE, first, *STRIDES, last, PULL, **more)
+            return Scoring(name, "shape", "shape", CENTRE, Costs(table, *gaps), *STRIDES, LAST_GAPS, PULL, **more)
 
         blind = np.full_like(substitutions, substitutions[UNKNOWN, UNKNOWN])
         self._scorings = {

@@ -44,6 +44,5 @@ class Judge:
         known, verdicts = self._judged(evidence)
         relative = verdicts[:, 0] if background is None else self.set_against(verdicts[:, 0], background)
         nats = np.interp(relative, self.tail[0], self.tail[1])
-        return settled(nats, evidence, known, verdicts, self.stretch, float(self.trust), float(self.pace)), verdicts[
-            :, 1
-        ]
+        nats = settled(nats, evidence, known, verdicts, self.stretch, float(self.trust), float(self.pace))
+        return nats, verdicts[:, 1]

@@ -54,7 +54,7 @@ class Scoring:
     costs: Costs
     stride: int = 1  # at which candidates are aligned
     tracing_stride: int = 1  # and at which the paths of the best are first looked for
-    last_costs: Costs | None = None  # if those paths are made again, in a band
+    last_gaps: tuple[int, int] | None = None  # opening and extension, if those paths are made again, in a band
     pull: Pull = NO_PULL
     gate: float = 80.0  # the first judge's E-value up to which a candidate is refined, at the default cut-off or below
     prefilters: tuple[str, ...] = ("profile", "stc", "none")  # the default first

@@ -9,9 +9,9 @@ import numpy as np
 
 from fragindex.arrays import Floats, Integers
 from fragindex.encoded import Encoded
-from fragindex.kernels.gotoh import Rows, lay_out, whole_boxes
+from fragindex.kernels.gotoh import lay_out, whole_boxes
 from fragindex.kernels.refinement import CHAIN, NOTHING_FOUND, PAIRS, SCORE, Query, refine
-from fragindex.models.model import Costs, Model, Scoring
+from fragindex.models.model import Model, Scoring
 from fragindex.search.background import Background
 from fragindex.search.prefilter import Prefilter
 from fragindex.search.screening import Screening, Weigh
@@ -39,13 +39,12 @@ class Judging(NamedTuple):
 
 
 def prepare(encoded: Encoded, scoring: Scoring) -> Query:
-    def rows(costs: Costs) -> Rows:
-        gaps = costs.opening, costs.extension
-        return lay_out(encoded.codes, encoded.letters, encoded.ca, scoring.centre, costs.table, *gaps)
-
-    first, last = rows(scoring.costs), scoring.last_costs
-    table = (last or scoring.costs).table
-    return Query(encoded, first, scoring.tracing_stride, bool(last), rows(last) if last else first, table, scoring.pull)
+    costs, gaps = scoring.costs, scoring.last_gaps
+    rows = lay_out(
+        encoded.codes, encoded.letters, encoded.ca, scoring.centre, costs.table, costs.opening, costs.extension
+    )
+    last = rows._replace(opening=gaps[0], extension=gaps[1]) if gaps else rows
+    return Query(encoded, rows, scoring.tracing_stride, bool(gaps), last, costs.table, scoring.pull)
 
 
 def judging_of(query: Query, model: Model, scoring: Scoring) -> Judging:

@@ -24,14 +24,14 @@ class Targets:
         return round(float((1 / self.crowds[chains]).sum()), 6)
 
     def each(
-        self, chains: Integers, work: Callable[..., Result], threads: tuple[Mapper, int], *beside: Integers
+        self, chains: Integers, work: Callable[[Shard, Integers], Result], threads: tuple[Mapper, int]
     ) -> list[Result]:
-        """Call work(shard, rows, *beside) for each shard's chains, which rise. Threads may share them."""
+        """Call work(shard, rows) for each shard's chains, which rise. Threads may share them."""
         mapper, pieces = threads
         edges, size = np.searchsorted(chains, self.starts).tolist(), max(-(-len(chains) // pieces), 1)
         shares = [
-            (shard, chains[span] - start, *(values[span] for values in beside))
+            (shard, chains[first : min(first + size, b)] - start)
             for shard, start, a, b in zip(self.shards, self.starts, edges, edges[1:], strict=False)
-            for span in (slice(first, min(first + size, b)) for first in range(a, b, size))
+            for first in range(a, b, size)
         ]
         return list(mapper(lambda share: work(*share), shares))

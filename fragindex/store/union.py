@@ -34,11 +34,10 @@ class Union(Snapshot):
             database.attach(self._connection, part.layout.catalogue, f"part{n}")
         self._connection.execute("ATTACH ':memory:' AS catalogue")
         with self.cursor() as cursor:
-            for table in TABLES:
-                each = (f"SELECT {n} AS part, rowid AS origin, * FROM part{n}.{table}" for n in range(len(self._parts)))
+            for table in (*TABLES, "labels"):
+                columns = "rowid AS origin, *" if table in TABLES else "*"  # a view has no rowid
+                each = (f"SELECT {n} AS part, {columns} FROM part{n}.{table}" for n in range(len(self._parts)))
                 cursor.execute(f"CREATE VIEW every_{table} AS {' UNION ALL '.join(each)}")
-            each = (f"SELECT {n} AS part, * FROM part{n}.labels" for n in range(len(self._parts)))
-            cursor.execute(f"CREATE VIEW every_labels AS {' UNION ALL '.join(each)}")
             cursor.execute(database.script("union"))
             settle_names(cursor, "rival_claims", "claims", "name")
             cursor.execute("".join(re.findall(r"^CREATE VIEW [^;]*;", database.script("catalogue"), re.MULTILINE)))
